@@ -1,0 +1,1 @@
+//! The busproof program: the reference subjects, the runner and the driver.

@@ -1,0 +1,1 @@
+//! The conformance harness for anything built on the busproof bus.

@@ -1,0 +1,1 @@
+//! Deliberately broken subjects, to show that the suite can fail.

@@ -1,0 +1,1 @@
+//! The busproof runner: holds any implementation to the specification through a harness.

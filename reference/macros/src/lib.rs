@@ -1,0 +1,1 @@
+//! The contract and event macros of the busproof bus.

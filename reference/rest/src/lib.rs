@@ -1,0 +1,1 @@
+//! The REST transport, health routes and HTTP host of the busproof bus.

@@ -1,0 +1,1 @@
+//! Envelopes, headers, faults and names of the busproof wire format, without I/O.

@@ -1,0 +1,1 @@
+//! The busproof specification: requirements and scenarios, parsed and embedded.
