@@ -1,1 +1,23 @@
-//! Envelopes, headers, faults and names of the busproof wire format, without I/O.
+//! What busproof puts on the wire: envelopes, headers, faults and names. No I/O.
+//!
+//! The formats are AnyProtocol's. This is the only crate that the conformance suite shares with
+//! the bus it judges, so every format here is pinned by literal vectors in `tests/`.
+
+mod dead_letter;
+mod envelope;
+pub mod fault;
+pub mod header;
+mod headers;
+pub mod naming;
+mod problem;
+pub mod timestamp;
+
+pub use bytes::Bytes;
+pub use dead_letter::{DeadLetter, DeadLetterCategory};
+pub use envelope::{CONTENT_TYPE, Envelope, MessageType, new_id};
+pub use fault::{Fault, FaultDetail};
+pub use headers::Headers;
+pub use problem::{PROBLEM_CONTENT_TYPE, Problem};
+
+/// An immutable string that is cheap to clone, for names and header values.
+pub type Text = bytestring::ByteString;

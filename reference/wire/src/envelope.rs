@@ -1,0 +1,124 @@
+use bytes::Bytes;
+
+use crate::{Fault, Headers, Text, header};
+
+/// The content type of every envelope, whatever its payload.
+pub const CONTENT_TYPE: &str = "application/x-anyprotocol";
+
+/// A message: text headers and an opaque body.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Envelope {
+    /// See [`header`] for the names that the bus reads.
+    pub headers: Headers,
+    /// The serialized payload.
+    pub body: Bytes,
+}
+
+impl Envelope {
+    /// An envelope from its parts.
+    pub fn new(headers: Headers, body: impl Into<Bytes>) -> Self {
+        let body = body.into();
+        Self { headers, body }
+    }
+
+    /// The declared type. `None`, when it is absent or unknown, means "what the reader expects".
+    pub fn message_type(&self) -> Option<MessageType> {
+        MessageType::parse(self.headers.get(header::MESSAGE_TYPE)?)
+    }
+
+    /// The correlation id that a reply to this message carries.
+    pub fn correlation_id(&self) -> Option<&Text> {
+        self.headers
+            .non_blank(header::CORRELATION_ID)
+            .or_else(|| self.headers.non_blank(header::MESSAGE_ID))
+    }
+
+    /// The answer to a request: a `Response` with the payload, or a `Fault`.
+    pub fn reply(correlation_id: Option<Text>, answer: Result<Bytes, Fault>) -> Self {
+        let (message_type, body) = match answer {
+            Ok(payload) => (MessageType::Response, payload),
+            Err(fault) => (MessageType::Fault, fault.to_json()),
+        };
+        let mut headers = Headers::with_capacity(5);
+        headers.set(header::MESSAGE_ID, new_id());
+        headers.set(header::MESSAGE_TYPE, message_type);
+        headers.set(header::CONTENT_TYPE, Text::from_static(CONTENT_TYPE));
+        headers.set(header::SENT_AT, crate::timestamp::now());
+        if let Some(id) = correlation_id {
+            headers.set(header::CORRELATION_ID, id);
+        }
+        Self { headers, body }
+    }
+
+    /// Reads a reply: the inverse of [`reply`](Self::reply).
+    pub fn into_answer(self) -> Result<Bytes, Fault> {
+        match self.message_type() {
+            Some(MessageType::Fault) => Err(Fault::from_json(&self.body)),
+            _ => Ok(self.body),
+        }
+    }
+}
+
+/// A fresh message id: 32 lower-case hex digits.
+pub fn new_id() -> Text {
+    let mut digits = [0; uuid::fmt::Simple::LENGTH];
+    Text::from(&*uuid::Uuid::new_v4().simple().encode_lower(&mut digits))
+}
+
+/// What a message is, as written in [`header::MESSAGE_TYPE`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MessageType {
+    /// A call that awaits a reply.
+    Request,
+    /// A successful reply.
+    Response,
+    /// An event, or a one-way call.
+    Event,
+    /// One item of a streamed reply.
+    StreamItem,
+    /// The end of a streamed reply.
+    StreamComplete,
+    /// A failed reply.
+    Fault,
+}
+
+impl MessageType {
+    /// In the order of their numbers, which start at 1.
+    const ALL: [Self; 6] = [
+        Self::Request,
+        Self::Response,
+        Self::Event,
+        Self::StreamItem,
+        Self::StreamComplete,
+        Self::Fault,
+    ];
+
+    /// The name on the wire.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Request => "Request",
+            Self::Response => "Response",
+            Self::Event => "Event",
+            Self::StreamItem => "StreamItem",
+            Self::StreamComplete => "StreamComplete",
+            Self::Fault => "Fault",
+        }
+    }
+
+    /// Reads a name in any case, or a number from 1 to 6.
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = text.trim();
+        match text.parse::<usize>() {
+            Ok(number) => Self::ALL.get(number.checked_sub(1)?).copied(),
+            Err(_) => Self::ALL
+                .into_iter()
+                .find(|known| known.as_str().eq_ignore_ascii_case(text)),
+        }
+    }
+}
+
+impl From<MessageType> for Text {
+    fn from(message_type: MessageType) -> Self {
+        Self::from_static(message_type.as_str())
+    }
+}

@@ -1,0 +1,16 @@
+name: a failing message holds back its own key until it is parked, and no other
+requirements: [DEAD-4]
+channels: { orders: event }
+nodes:
+  worker: { handles: [orders], sends: [orders], with: { attempts: 2, concurrency: 4 } }
+steps:
+  - send: { from: worker, channel: orders, id: first, key: a }
+  - send: { from: worker, channel: orders, id: second, key: a }
+  - send: { from: worker, channel: orders, id: other, key: b }
+  - handle: { id: first, then: fail }
+  - handle: { id: other }
+  - entered: { id: first }
+  - attempts: { id: second, count: 0 }
+  - handle: { id: first, then: fail }
+  - handle: { id: second }
+  - dead_letters: { node: worker, channel: orders, ids: [first] }

@@ -1,0 +1,13 @@
+name: the copy of a message with a time to live has none
+requirements: [DEAD-9]
+channels: { orders: event }
+nodes:
+  worker: { handles: [orders], with: { attempts: 1 } }
+  peer: { sends: [orders] }
+steps:
+  - stop: { node: worker }
+  - send: { from: peer, channel: orders, id: m1 }
+  - tamper: { node: worker, channel: orders, id: m1, change: expiring }
+  - relaunch: { node: worker }
+  - handle: { id: m1, then: fail }
+  - dead_letters: { node: worker, channel: orders, ids: [m1], without: [":expiration"] }

@@ -1,0 +1,12 @@
+name: a message that succeeds on its last attempt is settled and not parked
+requirements: [DEAD-2]
+channels: { orders: event }
+nodes:
+  worker: { handles: [orders], sends: [orders], with: { attempts: 3 } }
+steps:
+  - send: { from: worker, channel: orders, id: m1 }
+  - handle: { id: m1, then: fail, times: 2 }
+  - handle: { id: m1 }
+  - stop: { node: worker }
+  - queued: { node: worker, channel: orders, count: 0 }
+  - dead_letters: { node: worker, channel: orders, ids: [] }

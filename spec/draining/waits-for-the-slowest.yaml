@@ -1,0 +1,19 @@
+name: a stop waits for the last of several handlers, not the first
+requirements: [DRAIN-3]
+channels: { orders: event }
+nodes:
+  worker: { handles: [orders], with: { concurrency: 2 } }
+  peer: { sends: [orders] }
+steps:
+  - send: { from: peer, channel: orders, id: quick, wait: false }
+  - send: { from: peer, channel: orders, id: slow, wait: false }
+  - entered: { id: quick }
+  - entered: { id: slow }
+  - stop: { node: worker, wait: false }
+  - health: { node: worker, ready: false }
+    within: 3s
+  - handle: { id: quick }
+  - running: { id: slow }
+    throughout: 300ms
+  - handle: { id: slow }
+  - stopped: { node: worker, clean: true }

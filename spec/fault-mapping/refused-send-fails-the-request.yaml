@@ -1,0 +1,12 @@
+name: a request does not succeed when the command that its handler sent has no recipient
+requirements: [FAULT-16]
+needs: [deferred-sends]
+channels: { quotes: request, unheard: command }
+nodes:
+  service: { handles: [quotes], sends: [quotes, unheard] }
+steps:
+  - send: { from: service, channel: quotes, id: q1 }
+  - entered: { id: q1 }
+  - send: { from: service, by: q1, channel: unheard, id: c1 }
+  - handle: { id: q1 }
+  - outcome: { id: q1, is: fault, code: handler_failed }

@@ -1,0 +1,14 @@
+name: a failed request is answered, and is neither retried nor parked
+requirements: [FAULT-4]
+channels: { quotes: request }
+nodes:
+  server: { handles: [quotes], with: { attempts: 5 } }
+  caller: { sends: [quotes] }
+steps:
+  - send: { from: caller, channel: quotes, id: q1 }
+  - handle: { id: q1, then: fail }
+  - outcome: { id: q1, is: error }
+  - stop: { node: server }
+  - attempts: { id: q1, count: 1 }
+  - queued: { node: server, channel: quotes, count: 0 }
+  - dead_letters: { node: server, channel: quotes, ids: [] }

@@ -1,0 +1,245 @@
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The length of a queue.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Queued {
+    /// The subscriber.
+    pub node: String,
+    /// The channel.
+    pub channel: String,
+    /// The exact count.
+    pub count: u64,
+}
+
+/// A subscription's dead letters.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DeadLetters {
+    /// The subscriber.
+    pub node: String,
+    /// The channel.
+    pub channel: String,
+    /// The messages, in any order. A repeat counts.
+    pub ids: Vec<String>,
+    /// Headers that each must have.
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    /// Each of these appears in some header's value.
+    #[serde(default)]
+    pub mentions: Vec<String>,
+    /// None of these appears in any header's name or value.
+    #[serde(default)]
+    pub without: Vec<String>,
+    /// The most that each one's headers may weigh.
+    pub max_header_bytes: Option<usize>,
+    /// Each has, byte for byte, the body that a `tamper` step left it with.
+    #[serde(default)]
+    pub intact: bool,
+}
+
+/// An alteration of a queued message.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Tamper {
+    /// The subscriber.
+    pub node: String,
+    /// The channel.
+    pub channel: String,
+    /// The message, which must be first in the queue.
+    pub id: String,
+    /// What to do to it.
+    #[serde(default)]
+    pub change: Change,
+    /// Headers to set.
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+}
+
+/// What a foreign producer or a faulty network does to a message.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Change {
+    /// Nothing.
+    #[default]
+    Nothing,
+    /// The body loses its last byte.
+    Truncated,
+    /// The body has no bytes.
+    Empty,
+    /// The body starts with bytes that are no text.
+    Binary,
+    /// The body is valid JSON of another shape: it is wrapped in many arrays.
+    Nested,
+    /// The body gains spacing that re-encoding would lose.
+    Respaced,
+    /// It has no headers or properties at all.
+    Bare,
+    /// It gains headers that are not text: numbers, lists, tables and raw bytes.
+    OddHeaders,
+    /// The broker is to drop it after an hour. Witnesses show that as the header `:expiration`.
+    Expiring,
+}
+
+/// A dead letter to replay.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Replay {
+    /// The subscriber that failed.
+    pub node: String,
+    /// The channel.
+    pub channel: String,
+    /// The message, which an earlier `dead_letters` step has seen.
+    pub id: String,
+}
+
+/// Damage to a queue.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Sabotage {
+    /// The subscriber.
+    pub node: String,
+    /// The channel.
+    pub channel: String,
+    /// Which of the subscription's queues.
+    pub queue: Queue,
+    /// What happens to it.
+    pub becomes: Damage,
+}
+
+/// The two queues of a subscription.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Queue {
+    /// The one that it consumes.
+    Source,
+    /// The one in which it parks messages.
+    DeadLetters,
+}
+
+/// What can happen to a queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Damage {
+    /// It is deleted. The subject may declare it again.
+    Missing,
+    /// It is replaced with one that the subject can neither use nor declare again.
+    Unusable,
+}
+
+/// A change to a link.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Network {
+    /// The node.
+    pub node: String,
+    /// The link's new state.
+    pub becomes: Link,
+}
+
+/// The states of a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Link {
+    /// Open connections are reset; new ones work.
+    Cut,
+    /// Open connections are reset; new ones are refused.
+    Refused,
+    /// Connections stay open, and nothing passes.
+    BlackHole,
+    /// Everything works again.
+    Restored,
+}
+
+/// A call by the witness.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Raw {
+    /// The node.
+    pub to: String,
+    /// The call's name in this scenario.
+    pub id: String,
+    /// The channel to call, over the transport that carries it.
+    pub channel: Option<String>,
+    /// Or an HTTP path to call, with GET unless there is a body.
+    pub path: Option<String>,
+    /// Headers to set. An empty value removes one that the witness would send.
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    /// The body, instead of a well-formed one.
+    pub body: Option<String>,
+    /// Bytes of filler in a well-formed body.
+    #[serde(default)]
+    pub padding: u32,
+    /// Over HTTP: does not announce the body's length.
+    #[serde(default)]
+    pub chunked: bool,
+}
+
+/// What the witness must get back.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Answer {
+    /// The call.
+    pub id: String,
+    /// The HTTP status.
+    pub status: Option<u16>,
+    /// Headers that it has.
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    /// Members that its JSON body has, with exactly these values.
+    #[serde(default)]
+    pub json: serde_json::Map<String, serde_json::Value>,
+    /// None of these appears in its headers or body.
+    #[serde(default)]
+    pub without: Vec<String>,
+}
+
+/// A client that stops taking part.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Stall {
+    /// The node.
+    pub node: String,
+    /// The channel that it calls.
+    pub channel: String,
+    /// The call's name in this scenario.
+    pub id: String,
+    /// Where it stops.
+    pub at: StallPoint,
+}
+
+/// Where a client can stall.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum StallPoint {
+    /// It connects and sends nothing.
+    Connect,
+    /// It sends half of the headers.
+    Headers,
+    /// It sends half of the body.
+    Body,
+    /// It sends everything and reads nothing.
+    Response,
+}
+
+/// A canned HTTP answer, as from a gateway or another service.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Impersonate {
+    /// The node whose callers get it.
+    pub node: String,
+    /// The status.
+    pub status: u16,
+    /// The headers.
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    /// The body.
+    #[serde(default)]
+    pub body: String,
+}

@@ -1,0 +1,93 @@
+//! What a subject must be able to do for a scenario to apply to it.
+//!
+//! Capabilities are open strings; these are the ones that the embedded scenarios use. Most follow
+//! from a scenario's channels, nodes and steps, and need not be listed in `needs`.
+
+use crate::action::{Action, Change, Then};
+use crate::{ChannelKind, NodeSpec, Scenario};
+
+/// Publishes and handles events.
+pub const EVENTS: &str = "events";
+/// Sends and handles one-way calls.
+pub const COMMANDS: &str = "commands";
+/// Sends and answers requests.
+pub const REQUESTS: &str = "requests";
+/// Separate nodes can reach each other.
+pub const PEERS: &str = "peers";
+/// Messages wait in a queue, which a witness can read, until a handler has succeeded.
+pub const QUEUES: &str = "queues";
+/// Those queues live in a broker that is reached over the network.
+pub const BROKER: &str = "broker";
+/// Those queues end with the process.
+pub const VOLATILE: &str = "volatile";
+/// The subject's own transport is HTTP.
+pub const HTTP: &str = "http";
+/// A node can serve HTTP beside its own transport.
+pub const HTTP_BESIDE: &str = "http-beside";
+/// A node serves `/health/live` and `/health/ready`.
+pub const HEALTH_ROUTES: &str = "health-routes";
+/// A node can take stub transports.
+pub const STUBS: &str = "stubs";
+/// A node can run as a process of its own, and takes signals.
+pub const SIGNALS: &str = "signals";
+/// A node can be disposed of without a drain.
+pub const DISPOSE: &str = "dispose";
+/// Handlers can require a permission.
+pub const PERMISSIONS: &str = "permissions";
+/// A handler's sends wait until it has succeeded.
+pub const DEFERRED_SENDS: &str = "deferred-sends";
+/// Messages with one key are handled in order, one at a time.
+pub const ORDERED_KEYS: &str = "ordered-keys";
+/// A handler can block its thread without freezing the whole node.
+pub const THREADS: &str = "threads";
+/// The node reports its log.
+pub const LOGS: &str = "logs";
+
+/// The name by which `via` selects the HTTP transport beside the subject's own.
+pub const VIA_HTTP: &str = "http";
+
+pub(crate) fn implied(scenario: &Scenario) -> Vec<&'static str> {
+    let channels = scenario.channels.values().map(|kind| match kind {
+        ChannelKind::Event => EVENTS,
+        ChannelKind::Command => COMMANDS,
+        ChannelKind::Request => REQUESTS,
+    });
+    let nodes = scenario.nodes.values().flat_map(of_node);
+    let steps = scenario.steps.iter();
+    channels
+        .chain(nodes)
+        .chain(steps.filter_map(|step| of_action(&step.action)))
+        .chain((scenario.nodes.len() > 1).then_some(PEERS))
+        .collect()
+}
+
+fn of_node(node: &NodeSpec) -> impl Iterator<Item = &'static str> {
+    [
+        (node.via.values().any(|via| via == VIA_HTTP), HTTP_BESIDE),
+        (!node.stubs.is_empty(), STUBS),
+        (!node.protected.is_empty(), PERMISSIONS),
+        (node.hosted, SIGNALS),
+        (node.password.is_some(), BROKER),
+    ]
+    .into_iter()
+    .filter_map(|(needed, capability)| needed.then_some(capability))
+}
+
+fn of_action(action: &Action) -> Option<&'static str> {
+    Some(match action {
+        Action::Dispose(_) => DISPOSE,
+        Action::Logged(_) => LOGS,
+        Action::Send(send) if send.key.is_some() => ORDERED_KEYS,
+        Action::Handle(handle) if handle.then == Then::Block => THREADS,
+        Action::Tamper(step) if matches!(step.change, Change::OddHeaders | Change::Expiring) => {
+            BROKER
+        }
+        Action::Queued(_) | Action::DeadLetters(_) | Action::Tamper(_) | Action::Replay(_) => {
+            QUEUES
+        }
+        Action::Sabotage(_) => BROKER,
+        Action::Raw(raw) if raw.path.as_ref()?.starts_with("/health/") => HEALTH_ROUTES,
+        Action::Stall(_) | Action::Impersonate(_) => HTTP,
+        _ => return None,
+    })
+}

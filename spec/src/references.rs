@@ -1,0 +1,173 @@
+//! Checks that a scenario makes sense. A misspelt name would otherwise make a step such as
+//! `attempts: {count: 0}` pass whatever the subject did.
+
+use std::collections::BTreeSet;
+
+use crate::action::{Action, Ending};
+use crate::parse::Mistake;
+use crate::{NodeSpec, Scenario, Step, capability};
+
+const MAX_PADDING: u32 = 64 << 20;
+
+pub(crate) fn check_node(scenario: &Scenario, name: &str, node: &NodeSpec) -> Result<(), String> {
+    plain_name(name)?;
+    let used = || node.handles.iter().chain(&node.sends);
+    if let Some(channel) = used().find(|channel| !scenario.channels.contains_key(*channel)) {
+        return Err(format!("`{channel}` is not among the `channels`"));
+    }
+    used()
+        .chain(&node.group)
+        .try_for_each(|name| plain_name(name))?;
+    let marked = [&node.protected, &node.idempotent, &node.mismatched];
+    let mut qualified = node.via.keys().chain(marked.into_iter().flatten());
+    match qualified.find(|channel| !used().any(|used| used == *channel)) {
+        Some(channel) => Err(format!("`{name}` neither handles nor sends `{channel}`")),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn check_steps(scenario: &Scenario) -> Result<(), Mistake> {
+    let mut sent = BTreeSet::new();
+    scenario.steps.iter().try_for_each(|step| {
+        check_timing(step)
+            .and_then(|()| check_place(scenario, step))
+            .and_then(|()| check_messages(&step.action, &mut sent))
+            .and_then(|()| check_values(scenario, &step.action))
+            .map_err(|cause| (step.line, cause))
+    })
+}
+
+/// Names end up in queue names, URLs and message bodies.
+fn plain_name(name: &str) -> Result<(), String> {
+    let plain = |c: char| c.is_ascii_alphanumeric() || c == '-';
+    if (1..=40).contains(&name.len()) && name.chars().all(plain) {
+        return Ok(());
+    }
+    Err(format!(
+        "`{name}` is not a name of 1 to 40 letters, digits and hyphens"
+    ))
+}
+
+/// A bound that the step would ignore is a check that cannot fail.
+fn check_timing(step: &Step) -> Result<(), String> {
+    use Action::*;
+    let action = &step.action;
+    let pending = matches!(action, Outcome(outcome) if outcome.is == Ending::Pending);
+    let lasts = pending || matches!(action, Health(_) | Running(_) | Attempts(_));
+    let has_cause = !pending
+        && matches!(
+            action,
+            StartFailed(_) | Stopped(_) | Outcome(_) | Entered(_) | Cancelled(_)
+        );
+    let awaits = has_cause
+        || matches!(action, Started(_) | Disposed(_) | Exited(_) | Health(_))
+        || matches!(action, Queued(_) | DeadLetters(_) | Answer(_) | Ran(_));
+    let misplaced = [
+        ("within", step.within.is_some() && !awaits),
+        ("throughout", step.throughout.is_some() && !lasts),
+        ("not_before", step.not_before.is_some() && !has_cause),
+    ];
+    if let Some((key, _)) = misplaced.iter().find(|(_, misplaced)| *misplaced) {
+        return Err(format!("`{key}` does not apply to `{}`", action.name()));
+    }
+    if step.within.is_some() && step.throughout.is_some() {
+        return Err("`within` and `throughout` need a step each".to_owned());
+    }
+    Ok(())
+}
+
+fn check_place(scenario: &Scenario, step: &Step) -> Result<(), String> {
+    use Action::*;
+    if let Some(id) = &step.checks
+        && !scenario.requirements.contains(id)
+    {
+        return Err(format!("`{id}` is not among the `requirements`"));
+    }
+    let Some(name) = step.action.node() else {
+        return Ok(());
+    };
+    let node = scenario.nodes.get(name);
+    let node = node.ok_or_else(|| format!("`{name}` is not among the `nodes`"))?;
+    let handled = match &step.action {
+        Send(send) if !node.sends.contains(&send.channel) => {
+            return Err(format!("`{name}` has no `{}` in `sends`", send.channel));
+        }
+        Stub(stub) if !node.stubs.contains_key(&stub.transport) => {
+            return Err(format!("`{name}` has no stub `{}`", stub.transport));
+        }
+        Terminate(_) | Exited(_) if !node.hosted => {
+            return Err(format!("`{name}` is not `hosted`"));
+        }
+        Queued(step) => Some(&step.channel),
+        DeadLetters(step) => Some(&step.channel),
+        Tamper(step) => Some(&step.channel),
+        Replay(step) => Some(&step.channel),
+        Sabotage(step) => Some(&step.channel),
+        Stall(step) => Some(&step.channel),
+        Raw(step) => step.channel.as_ref(),
+        _ => None,
+    };
+    match handled.filter(|channel| !node.handles.contains(channel)) {
+        Some(channel) => Err(format!("`{name}` has no `{channel}` in `handles`")),
+        None => Ok(()),
+    }
+}
+
+fn check_messages<'a>(action: &'a Action, sent: &mut BTreeSet<&'a str>) -> Result<(), String> {
+    use Action::*;
+    let (new, earlier): (_, Vec<&String>) = match action {
+        Send(step) => (Some(&step.id), step.by.iter().collect()),
+        Raw(step) => (Some(&step.id), vec![]),
+        Stall(step) => (Some(&step.id), vec![]),
+        Cancel(step) => (None, vec![&step.id]),
+        Outcome(step) => (None, vec![&step.id]),
+        Entered(step) => (None, vec![&step.id]),
+        Handle(step) => (None, vec![&step.id]),
+        Cancelled(step) | Running(step) => (None, vec![&step.id]),
+        Attempts(step) => (None, vec![&step.id]),
+        DeadLetters(step) => (None, step.ids.iter().collect()),
+        Tamper(step) => (None, vec![&step.id]),
+        Replay(step) => (None, vec![&step.id]),
+        Answer(step) => (None, vec![&step.id]),
+        _ => (None, vec![]),
+    };
+    if let Some(id) = earlier.into_iter().find(|id| !sent.contains(id.as_str())) {
+        return Err(format!("no earlier step sends `{id}`"));
+    }
+    match new {
+        Some(id) if !sent.insert(id) => Err(format!("an earlier step already sends `{id}`")),
+        Some(id) => plain_name(id),
+        None => Ok(()),
+    }
+}
+
+fn check_values(scenario: &Scenario, action: &Action) -> Result<(), String> {
+    use Action::*;
+    let networked = [capability::BROKER, capability::HTTP].map(|c| scenario.needs.contains(c));
+    Err(match action {
+        Send(step) if step.padding > MAX_PADDING => "`padding` is over the limit of 64 MiB",
+        Handle(step) if step.padding > MAX_PADDING => "`padding` is over the limit of 64 MiB",
+        Raw(step) if step.padding > MAX_PADDING => "`padding` is over the limit of 64 MiB",
+        Send(step) if step.immediate && step.by.is_none() => "`immediate` needs `by`",
+        Raw(step) if step.channel.is_some() == step.path.is_some() => {
+            "`raw` needs either a `channel` or a `path`"
+        }
+        Network(_) if !networked.contains(&true) => "`network` needs `broker` or `http` in `needs`",
+        Impersonate(step) if !(200..600).contains(&step.status) => {
+            "`status` is not between 200 and 599"
+        }
+        Logged(step) if step.mentions.is_empty() && step.without.is_empty() => {
+            "`logged` needs `mentions` or `without`"
+        }
+        Health(step)
+            if step.live.or(step.ready).is_none()
+                && step.state.is_none()
+                && step.transports.is_empty() =>
+        {
+            "`health` needs `live`, `ready`, `state` or `transports`"
+        }
+        Settings(step) if step.are == crate::Settings::default() => "`are` names no setting",
+        _ => return Ok(()),
+    }
+    .to_owned())
+}
