@@ -49,7 +49,7 @@ pub struct Tamper {
     pub node: String,
     /// The channel.
     pub channel: String,
-    /// The message, which must be first in the queue.
+    /// The message, which must be alone in the queue.
     pub id: String,
     /// What to do to it.
     #[serde(default)]
@@ -192,7 +192,7 @@ pub struct Answer {
     /// Headers that it has.
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
-    /// Members that its JSON body has, with exactly these values.
+    /// Members that its JSON body has. An object may have more members than are named here.
     #[serde(default)]
     pub json: serde_json::Map<String, serde_json::Value>,
     /// None of these appears in its headers or body.

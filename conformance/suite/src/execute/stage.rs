@@ -1,0 +1,279 @@
+//! The nodes, links and witnesses of one run, from set-up to clean-up.
+
+use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use busproof_fixtures::FaultProxy;
+use busproof_spec::capability;
+use futures_util::FutureExt;
+use tokio::net::TcpStream;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{Abort, Job, plan, rig};
+use crate::harness::{Addresses, Command, InputAddress, LaunchError, Node, Plan, Reporter};
+use crate::history::{Event, Instance, Place, Recorder};
+use crate::witness::{self, QueueWitness, RawMessage, WitnessError};
+
+pub(super) struct Stage<'j> {
+    pub job: &'j Job,
+    pub recorder: Recorder,
+    namespace: String,
+    nodes: BTreeMap<String, Launch>,
+    /// Each node's link: to its broker or, over HTTP, from its callers.
+    links: BTreeMap<String, FaultProxy>,
+    witness: Option<Arc<dyn QueueWitness>>,
+    /// The dead letters that the witness took, kept so that they can be replayed.
+    pub dead_letters: BTreeMap<Place, Vec<RawMessage>>,
+    /// The witness's calls that are under way, by id.
+    pub calls: BTreeMap<String, AbortOnDropHandle<()>>,
+    pub background: Vec<AbortOnDropHandle<()>>,
+    pub stalled: Vec<TcpStream>,
+}
+
+struct Launch {
+    instance: Instance,
+    addresses: Addresses,
+    node: Option<Box<dyn Node>>,
+}
+
+impl<'j> Stage<'j> {
+    pub fn new(job: &'j Job, recorder: Recorder) -> Self {
+        Self {
+            job,
+            recorder,
+            namespace: format!("busproof-{}", &busproof_wire::new_id()[..16]),
+            nodes: BTreeMap::new(),
+            links: BTreeMap::new(),
+            witness: None,
+            dead_letters: BTreeMap::new(),
+            calls: BTreeMap::new(),
+            background: Vec::new(),
+            stalled: Vec::new(),
+        }
+    }
+
+    pub async fn set_up(&mut self) -> Result<(), Abort> {
+        let Job {
+            scenario,
+            broker,
+            harness,
+            description,
+            ..
+        } = self.job;
+        if scenario.nodes.is_empty() {
+            return Ok(());
+        }
+        self.witness = match broker {
+            Some(broker) => Some(self.witnessed(witness::connect(broker)).await?),
+            None => {
+                self.guarded("its witness", async { harness.witness(&self.namespace) })
+                    .await?
+            }
+        };
+        if broker.is_none() && !description.can(capability::HTTP) {
+            return Ok(());
+        }
+        for name in scenario.nodes.keys() {
+            let link = FaultProxy::bind().await.map_err(rig)?;
+            if let Some(broker) = broker {
+                link.forward_to(broker.address());
+            }
+            self.links.insert(name.clone(), link);
+        }
+        Ok(())
+    }
+
+    /// Launches a node, in place of its earlier instance if it has one.
+    pub async fn launch(&mut self, name: &str) -> Result<(), Abort> {
+        self.remove(name).await?;
+        let instance = Instance {
+            node: name.to_owned(),
+            life: self
+                .nodes
+                .get(name)
+                .map_or(0, |earlier| earlier.instance.life + 1),
+        };
+        let reporter = Reporter::new({
+            let (recorder, instance) = (self.recorder.clone(), instance.clone());
+            move |report| recorder.record(Event::Heard(instance.clone(), report))
+        });
+        let (plan, harness) = (self.plan(name)?, &self.job.harness);
+        let launch = self.guarded("a launch", async { harness.launch(plan, reporter).await });
+        let (node, launched) = launch.await?.map_err(|error| match error {
+            LaunchError::Unsupported(_) => Box::new(Event::Unsupported(error.to_string())),
+            LaunchError::Broke(_) => rig(format!("`{name}` could not be launched: {error}")),
+        })?;
+        let addresses = launched.addresses.clone();
+        if let (None, Some(link), Some(http)) =
+            (&self.job.broker, self.links.get(name), addresses.http)
+        {
+            link.forward_to(http.to_string());
+        }
+        self.recorder
+            .record(Event::Launched(instance.clone(), Box::new(launched)));
+        let node = Some(node);
+        self.nodes.insert(
+            name.to_owned(),
+            Launch {
+                instance,
+                addresses,
+                node,
+            },
+        );
+        Ok(())
+    }
+
+    fn plan(&self, name: &str) -> Result<Plan, Abort> {
+        let scenario = &*self.job.scenario;
+        let node = &scenario.nodes[name];
+        let broker = self.job.broker.as_ref().map(|broker| {
+            let endpoint = broker.endpoint_via(self.link(name)?.address());
+            let Some(password) = &node.password else {
+                return Ok(endpoint);
+            };
+            let mut endpoint = url::Url::parse(&endpoint).map_err(rig)?;
+            let changed = endpoint.set_password(Some(password));
+            changed.map_err(|()| rig("the broker's endpoint takes no password"))?;
+            Ok::<_, Abort>(endpoint.into())
+        });
+        let peer = |channel| {
+            let link = self.links.get(plan::server(scenario, channel)?);
+            link.filter(|_| self.job.broker.is_none())
+                .map(FaultProxy::address)
+        };
+        let (inputs, outputs) = (node.handles.iter(), node.sends.iter());
+        Ok(Plan {
+            namespace: self.namespace.clone(),
+            node: name.to_owned(),
+            group: scenario.group(name).to_owned(),
+            broker: broker.transpose()?,
+            inputs: inputs
+                .map(|channel| plan::input(scenario, node, channel))
+                .collect(),
+            outputs: outputs
+                .map(|c| plan::output(scenario, node, c, peer(c)))
+                .collect(),
+            stubs: node.stubs.clone(),
+            mount: node.mount,
+            hosted: node.hosted,
+            settings: plan::settings(node).map_err(rig)?,
+        })
+    }
+
+    pub fn tell(&self, name: &str, command: Command) -> Result<(), Abort> {
+        let (instance, node) = self.node(name)?;
+        self.recorder
+            .record(Event::Told(instance.clone(), command.clone()));
+        std::panic::catch_unwind(AssertUnwindSafe(|| node.tell(command)))
+            .map_err(|panic| panicked("a command", &*panic))
+    }
+
+    pub fn terminate(&self, name: &str) -> Result<(), Abort> {
+        let (instance, node) = self.node(name)?;
+        self.recorder.record(Event::Signalled(instance.clone()));
+        node.terminate()
+            .map_err(|error| rig(format!("`{name}` takes no signal: {error}")))
+    }
+
+    async fn remove(&mut self, name: &str) -> Result<(), Abort> {
+        let Some(launch) = self.nodes.get_mut(name) else {
+            return Ok(());
+        };
+        let Some(node) = launch.node.take() else {
+            return Ok(());
+        };
+        self.recorder
+            .record(Event::Removed(launch.instance.clone()));
+        let removed = self
+            .guarded("its removal", async { node.remove().await })
+            .await;
+        // A process that dies loses its connections; a node in this process may leave some open.
+        if let (Some(link), Some(_)) = (self.links.get(name), &self.job.broker) {
+            link.cut().await;
+        }
+        removed
+    }
+
+    pub async fn remove_nodes(&mut self) -> Result<(), Abort> {
+        let mut removed = Ok(());
+        for name in self.job.scenario.nodes.keys() {
+            removed = removed.and(self.remove(name).await);
+        }
+        self.links.clear();
+        removed
+    }
+
+    pub async fn clean_up(&mut self) -> Result<(), Abort> {
+        let Some(witness) = self.witness.take() else {
+            return Ok(());
+        };
+        let (mut queues, mut exchanges) = (Vec::new(), Vec::new());
+        for Launch { addresses, .. } in self.nodes.values() {
+            exchanges.extend(addresses.exchanges.iter().map(String::as_str));
+            for input in addresses.inputs.values() {
+                if let InputAddress::Queue {
+                    source,
+                    dead_letters,
+                    ..
+                } = input
+                {
+                    queues.extend([source.as_str(), dead_letters]);
+                }
+            }
+        }
+        for names in [&mut queues, &mut exchanges] {
+            names.sort_unstable();
+            names.dedup();
+        }
+        self.witnessed(witness.clean_up(&queues, &exchanges)).await
+    }
+
+    fn node(&self, name: &str) -> Result<(&Instance, &dyn Node), Abort> {
+        let launch = self.nodes.get(name);
+        let node = launch.and_then(|launch| Some((&launch.instance, launch.node.as_deref()?)));
+        node.ok_or_else(|| rig(format!("`{name}` is not running")))
+    }
+
+    pub fn link(&self, name: &str) -> Result<&FaultProxy, Abort> {
+        let link = self.links.get(name);
+        link.ok_or_else(|| rig("the subject has neither a broker nor HTTP, so no link to break"))
+    }
+
+    pub fn addresses(&self, name: &str) -> Result<&Addresses, Abort> {
+        let addresses = self.nodes.get(name).map(|launch| &launch.addresses);
+        addresses.ok_or_else(|| rig(format!("`{name}` was not launched")))
+    }
+
+    pub fn witness(&self) -> Result<Arc<dyn QueueWitness>, Abort> {
+        let witness = self.witness.clone();
+        witness.ok_or_else(|| rig("the subject declares queues, and nothing can read them"))
+    }
+
+    /// A call to a witness, which has the suite's patience to succeed in.
+    pub async fn witnessed<T>(
+        &self,
+        call: impl Future<Output = Result<T, WitnessError>>,
+    ) -> Result<T, Abort> {
+        match tokio::time::timeout(self.job.patience, call).await {
+            Ok(result) => result.map_err(|error| rig(format!("the witness failed: {error}"))),
+            Err(_) => Err(rig("the witness got no answer")),
+        }
+    }
+
+    /// A call into the subject's code, which may hang or panic.
+    async fn guarded<T>(&self, what: &str, call: impl Future<Output = T>) -> Result<T, Abort> {
+        let call = AssertUnwindSafe(call).catch_unwind();
+        match tokio::time::timeout(self.job.patience, call).await {
+            Ok(result) => result.map_err(|panic| panicked(what, &*panic)),
+            Err(_) => Err(Box::new(Event::SubjectBroke(format!("hung in {what}")))),
+        }
+    }
+}
+
+fn panicked(what: &str, panic: &(dyn std::any::Any + Send)) -> Abort {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(panic.downcast_ref::<&str>().copied());
+    let how = format!("panicked in {what}: {}", text.unwrap_or("no message"));
+    Box::new(Event::SubjectBroke(how))
+}

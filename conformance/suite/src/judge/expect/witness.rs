@@ -1,0 +1,107 @@
+use busproof_spec::action::{Answer, DeadLetters, Queue, Queued};
+use serde_json::Value;
+
+use super::{
+    Checked, broken, has_headers, header_text, listed, mentions, not_yet, same, shown, waiting,
+    without,
+};
+use crate::history::{Place, Seen};
+use crate::judge::facts::Facts;
+
+impl Facts<'_> {
+    pub(super) fn queued(&self, step: &Queued) -> Checked {
+        let what = format!(
+            "the length of the queue of `{}` for `{}`",
+            step.node, step.channel
+        );
+        same(&what, Some(step.count), self.current.count).map_err(not_yet)
+    }
+
+    pub(super) fn requeued(&self, id: &str, condition: &str) -> Checked {
+        match self.current.acted {
+            true => Ok(()),
+            false => waiting(
+                format!("`{id}` {condition}"),
+                "the witness cannot find it there",
+            ),
+        }
+    }
+
+    pub(super) fn dead_letters(&self, step: &DeadLetters) -> Checked {
+        let place = Place::of(self.scenario, &step.node, &step.channel, Queue::DeadLetters);
+        let held = self.held_at(&place);
+        let ids: Vec<_> = held
+            .iter()
+            .map(|m| m.id.as_deref().unwrap_or("?"))
+            .collect();
+        let expected = format!(
+            "the dead letters of `{}` are {}",
+            step.node,
+            listed(&step.ids)
+        );
+        let mut missing: Vec<_> = step.ids.iter().collect();
+        for id in &ids {
+            match missing.iter().position(|wanted| wanted == id) {
+                Some(index) => drop(missing.remove(index)),
+                None => return broken(expected, listed(&ids)),
+            }
+        }
+        if !missing.is_empty() || !self.current.took {
+            return waiting(expected, listed(&ids));
+        }
+        let mut letters = ids.iter().zip(held);
+        letters.try_for_each(|(id, letter)| self.dead_letter_is(step, id, letter))
+    }
+
+    fn dead_letter_is(&self, step: &DeadLetters, id: &str, letter: &Seen) -> Checked {
+        let what = format!("the dead letter `{id}`");
+        let headers = header_text(&letter.headers);
+        has_headers(&what, &step.headers, &letter.headers)?;
+        mentions(&what, &headers, &step.mentions)?;
+        without(&what, &headers, &step.without)?;
+        if let Some(most) = step.max_header_bytes.filter(|most| headers.len() > *most) {
+            let expected = format!("the headers of {what} weigh at most {most} bytes");
+            return broken(expected, format!("{} bytes", headers.len()));
+        }
+        if step.intact && self.put.get(id) != Some(&letter.body) {
+            return broken(format!("{what} has its original's body"), "other bytes");
+        }
+        Ok(())
+    }
+
+    pub(super) fn answer(&self, expected: &Answer) -> Checked {
+        let what = format!("the answer to `{}`", expected.id);
+        let answer = match self.answers.get(&expected.id) {
+            Some(Ok(answer)) => answer,
+            Some(Err(cause)) => return broken(format!("{what} arrives"), shown(cause)),
+            None => return waiting(format!("{what} arrives"), "it has not"),
+        };
+        same(
+            &format!("the status of {what}"),
+            expected.status,
+            answer.status,
+        )?;
+        has_headers(&what, &expected.headers, &answer.headers)?;
+        let body: Value = serde_json::from_str(&answer.body).unwrap_or_default();
+        for (name, value) in &expected.json {
+            if !body
+                .get(name)
+                .is_some_and(|observed| covers(observed, value))
+            {
+                return broken(format!("{what} has `{name}`: {value}"), shown(&answer.body));
+            }
+        }
+        let whole = header_text(&answer.headers) + &answer.body;
+        without(&what, &whole, &expected.without)
+    }
+}
+
+/// Equality, except that an object may have more members than the scenario names.
+fn covers(observed: &Value, expected: &Value) -> bool {
+    match expected {
+        Value::Object(members) => members
+            .iter()
+            .all(|(name, value)| observed.get(name).is_some_and(|seen| covers(seen, value))),
+        _ => observed == expected,
+    }
+}
