@@ -33,6 +33,13 @@ impl Envelope {
             .or_else(|| self.headers.non_blank(header::MESSAGE_ID))
     }
 
+    /// The channel on which its sender awaits a reply, if that is a [reply
+    /// channel](crate::naming::is_reply_channel).
+    pub fn reply_channel(&self) -> Option<&Text> {
+        let channel = self.headers.get(header::REPLY_TO);
+        channel.filter(|channel| crate::naming::is_reply_channel(channel))
+    }
+
     /// The answer to a request: a `Response` with the payload, or a `Fault`.
     pub fn reply(correlation_id: Option<Text>, answer: Result<Bytes, Fault>) -> Self {
         let (message_type, body) = match answer {

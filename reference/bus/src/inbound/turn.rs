@@ -1,0 +1,266 @@
+//! One admitted delivery, from routing to settlement. What it leaves unsettled is released.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use busproof_wire::fault::code;
+use busproof_wire::{DeadLetter, DeadLetterCategory, Envelope, Fault, MessageType, header};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::Instant;
+
+use super::attempt::{Failure, Job, Origin};
+use super::request::{self, ReturnAddress};
+use super::retry::{Decision, Failed, Verdict};
+use super::{Feed, Handler};
+use crate::lifecycle::{Run, bounded};
+use crate::transport::Delivery;
+use crate::{OperationKind, log};
+
+pub(super) struct Turn<'t> {
+    run: &'t Run,
+    feed: &'t Feed,
+    delivery: &'t mut Delivery,
+    slots: &'t Arc<Semaphore>,
+    /// Its share of the subscription's concurrency, held only while a handler needs it.
+    slot: Option<OwnedSemaphorePermit>,
+}
+
+impl<'t> Turn<'t> {
+    pub fn new(
+        run: &'t Run,
+        feed: &'t Feed,
+        delivery: &'t mut Delivery,
+        slots: &'t Arc<Semaphore>,
+        slot: OwnedSemaphorePermit,
+    ) -> Self {
+        Self {
+            run,
+            feed,
+            delivery,
+            slots,
+            slot: Some(slot),
+        }
+    }
+
+    pub async fn take(mut self) {
+        if self.delivery.revoked.is_cancelled() {
+            return;
+        }
+        let envelope = match &self.delivery.envelope {
+            Ok(envelope) => envelope.clone(),
+            Err(cause) => {
+                let cause = cause.clone();
+                return self
+                    .reject(
+                        DeadLetterCategory::Unreadable,
+                        code::VALIDATION_FAILED,
+                        cause,
+                    )
+                    .await;
+            }
+        };
+        let (feed, headers) = (self.feed, &envelope.headers);
+        match feed.router.find(headers) {
+            Some(handler) if handler.operation.kind == OperationKind::Request => {
+                self.answer(Some(handler), &envelope).await;
+            }
+            Some(handler) => self.handle(handler, &envelope).await,
+            None if feed.siblings.find(headers).is_some() => self.ack().await,
+            None if envelope.message_type() == Some(MessageType::Request) => {
+                self.answer(None, &envelope).await;
+            }
+            None => {
+                let [contract, method, message_type] =
+                    [header::CONTRACT, header::METHOD, header::MESSAGE_TYPE]
+                        .map(|name| headers.get(name).map_or("", |value| &**value));
+                let cause = format!(
+                    "no handler takes contract {contract:?}, method {method:?}, type {message_type:?}"
+                );
+                self.reject(DeadLetterCategory::Unknown, code::ROUTE_NOT_FOUND, cause)
+                    .await;
+            }
+        }
+    }
+
+    /// A request runs once, and whatever comes of that is its answer.
+    async fn answer(&mut self, handler: Option<&Handler>, request: &Arc<Envelope>) {
+        let Some(address) = ReturnAddress::of(request) else {
+            let cause = "the request names no reply channel".to_owned();
+            return self
+                .reject(DeadLetterCategory::Invalid, code::VALIDATION_FAILED, cause)
+                .await;
+        };
+        let answer = match handler {
+            Some(handler) => self.attempt(handler, request, 1).await,
+            None => {
+                tracing::warn!(
+                    event_id = log::REJECTED,
+                    channel = &*self.feed.spec.channel,
+                    "no handler matches the request"
+                );
+                Err(Failure::Fault(Fault::route_not_found()))
+            }
+        };
+        self.slot = None;
+        // The broker will deliver it again, and a fault now would beat the real answer.
+        if answer.is_err() && self.delivery.revoked.is_cancelled() {
+            return;
+        }
+        let answer = answer.map_err(Failure::into_fault);
+        if request::reply(
+            self.run,
+            self.feed,
+            &address,
+            answer,
+            &self.delivery.revoked,
+        )
+        .await
+        {
+            self.ack().await;
+        }
+    }
+
+    async fn handle(&mut self, handler: &Handler, envelope: &Arc<Envelope>) {
+        let (run, settings) = (self.run, self.run.settings());
+        let mut stuck = None;
+        for number in 1..=u32::MAX {
+            let Err(failure) = self.attempt(handler, envelope, number).await else {
+                return self.ack().await;
+            };
+            let failed = Failed {
+                settings,
+                number,
+                disturbed: self.is_disturbed(),
+                luck: fastrand::f64(),
+            };
+            let pause = match failed.decide(failure) {
+                Decision::Release => return,
+                Decision::Retry(pause) => {
+                    tracing::info!(
+                        event_id = log::RETRY,
+                        channel = &*self.feed.spec.channel,
+                        attempt = number,
+                        ?pause,
+                        "will retry"
+                    );
+                    pause
+                }
+                Decision::GiveUp(verdict) if settings.dead_letters => {
+                    return self.park(verdict).await;
+                }
+                Decision::GiveUp(verdict) => {
+                    stuck.get_or_insert_with(|| run.mark_stuck(self.feed.link));
+                    self.cannot_park(&verdict, "dead-lettering is disabled");
+                    settings.recovery_interval
+                }
+            };
+            if !self.wait(pause).await {
+                return;
+            }
+            let slot = self.undisturbed(self.slots.clone().acquire_owned()).await;
+            let Some(Ok(slot)) = slot else { return };
+            self.slot = Some(slot);
+        }
+    }
+
+    async fn attempt(
+        &self,
+        handler: &Handler,
+        envelope: &Arc<Envelope>,
+        number: u32,
+    ) -> Result<busproof_wire::Bytes, Failure> {
+        let job = Job {
+            run: self.run,
+            link: self.feed.link,
+            handler,
+            envelope,
+            extensions: &self.delivery.extensions,
+            origin: Origin::Queue {
+                revoked: &self.delivery.revoked,
+            },
+        };
+        job.attempt(number).await
+    }
+
+    async fn ack(&mut self) {
+        self.slot = None;
+        request::acknowledge(self.run, self.feed, self.delivery).await;
+    }
+
+    /// Parks a message that no handler has seen.
+    async fn reject(&mut self, category: DeadLetterCategory, code: &str, cause: String) {
+        self.park(Verdict::new(category, code, cause, 0)).await;
+    }
+
+    /// Keeps the message, and the bus unready, for as long as it cannot be parked.
+    async fn park(&mut self, verdict: Verdict) {
+        self.slot = None;
+        let (run, spec) = (self.run, &self.feed.spec);
+        let record = DeadLetter {
+            source: spec.channel.clone(),
+            group: spec.audience.group().cloned(),
+            category: verdict.category,
+            attempts: verdict.attempts,
+            code: verdict.code.as_str().into(),
+            reason: verdict.reason.clone(),
+        };
+        let mut stuck = None;
+        while !self.is_disturbed() {
+            let deadline = Instant::now() + run.settings().send_timeout;
+            let obstacle = match spec.dead_letters {
+                false => "dead-lettering is disabled".to_owned(),
+                true => match run
+                    .abandoned
+                    .run_until_cancelled(bounded(deadline, self.delivery.park(&record)))
+                    .await
+                {
+                    None => return,
+                    Some(Err(error)) => error.to_string(),
+                    Some(Ok(())) => {
+                        let Verdict {
+                            category,
+                            attempts,
+                            reason,
+                            ..
+                        } = &verdict;
+                        let channel = &*spec.channel;
+                        return tracing::error!(event_id = log::DEAD_LETTERED, channel, %category, attempts, reason, "parked a message");
+                    }
+                },
+            };
+            stuck.get_or_insert_with(|| run.mark_stuck(self.feed.link));
+            self.cannot_park(&verdict, &obstacle);
+            self.wait(run.settings().recovery_interval).await;
+        }
+    }
+
+    fn cannot_park(&self, verdict: &Verdict, obstacle: &str) {
+        tracing::error!(
+            event_id = log::ERROR_PATH_FAILED,
+            channel = &*self.feed.spec.channel,
+            category = %verdict.category,
+            reason = verdict.reason,
+            obstacle,
+            "cannot dead-letter a message, which stays in its queue"
+        );
+    }
+
+    /// Pauses without holding up other messages. False if it was disturbed meanwhile.
+    async fn wait(&mut self, pause: Duration) -> bool {
+        self.slot = None;
+        self.undisturbed(tokio::time::sleep(pause)).await.is_some()
+    }
+
+    async fn undisturbed<T>(&self, wait: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            () = self.run.draining.cancelled() => None,
+            () = self.delivery.revoked.cancelled() => None,
+            done = wait => Some(done),
+        }
+    }
+
+    fn is_disturbed(&self) -> bool {
+        self.run.is_draining() || self.delivery.revoked.is_cancelled()
+    }
+}

@@ -1,0 +1,13 @@
+//! From a typed send or call to its confirmation or reply.
+
+mod caller;
+mod options;
+mod outbox;
+mod replies;
+mod route;
+
+pub use caller::Caller;
+pub use options::CallOptions;
+pub(crate) use outbox::{Flush, FlushError, Outbox};
+pub(crate) use replies::{Replies, pump_replies};
+pub(crate) use route::{Route, RouteKey, Routes, cannot_send};

@@ -1,0 +1,229 @@
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use busproof_wire::{Bytes, header, timestamp};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::time::{Instant, timeout_at};
+use tracing::Instrument;
+
+use super::route::{Route, RouteKey, Routes, cannot_send};
+use crate::bus::Core;
+use crate::lifecycle::Run;
+use crate::transport::{Outgoing, TransportError, TransportErrorKind};
+use crate::{CallOptions, Context, Error, OperationKind, log};
+
+/// Sends the operations of one client, which it knows by their place in the client's list. Typed
+/// clients wrap it. Cheap to clone.
+#[derive(Clone)]
+pub struct Caller {
+    core: Arc<Core>,
+    routes: Routes,
+    /// The handler on whose success one-way sends depend.
+    handler: Option<Context>,
+    options: CallOptions,
+}
+
+impl Caller {
+    pub(crate) fn new(
+        core: &Arc<Core>,
+        key: &RouteKey,
+        handler: Option<&Context>,
+    ) -> Result<Self, Error> {
+        let routes = core.wiring.routes.get(key);
+        Ok(Self {
+            routes: routes
+                .ok_or_else(|| Error::NotDeclared(key.to_string()))?
+                .clone(),
+            core: core.clone(),
+            handler: handler.cloned(),
+            options: CallOptions::default(),
+        })
+    }
+
+    /// The same caller, with `options` in place of its own.
+    #[must_use]
+    pub fn with(&self, options: CallOptions) -> Self {
+        Self {
+            options,
+            ..self.clone()
+        }
+    }
+
+    /// Sends a command or an event, and returns once it is confirmed or, in a handler, deferred.
+    pub async fn send<P: Serialize + Sync>(
+        &self,
+        operation: usize,
+        payload: &P,
+    ) -> Result<(), Error> {
+        self.send_keyed(operation, payload, None).await
+    }
+
+    pub(crate) async fn send_keyed<P: Serialize + Sync>(
+        &self,
+        operation: usize,
+        payload: &P,
+        key: Option<String>,
+    ) -> Result<(), Error> {
+        let (route, mut message) = self.prepare(operation, false, payload)?;
+        if let Some(key) = key {
+            message.envelope.headers.set(header::PARTITION_KEY, key);
+        }
+        self.post(route, message).await
+    }
+
+    /// Sends a request, and returns its reply.
+    pub async fn request<P: Serialize + Sync, R: DeserializeOwned>(
+        &self,
+        operation: usize,
+        payload: &P,
+    ) -> Result<R, Error> {
+        let (route, message) = self.prepare(operation, true, payload)?;
+        let reply = self.call(route, message).await?;
+        serde_json::from_slice(&reply).map_err(|error| {
+            let cause = format!("the reply to `{}` cannot be read: {error}", route.operation);
+            TransportError::new(TransportErrorKind::Protocol, cause).into()
+        })
+    }
+
+    fn prepare(
+        &self,
+        index: usize,
+        replies: bool,
+        payload: &impl Serialize,
+    ) -> Result<(&Arc<Route>, Outgoing), Error> {
+        let fits =
+            |route: &&Arc<Route>| (route.operation.kind == OperationKind::Request) == replies;
+        let Some(route) = self.routes.get(index).filter(fits) else {
+            let kind = if replies {
+                "request"
+            } else {
+                "one-way operation"
+            };
+            return Err(Error::NotDeclared(format!("{kind} number {index}")));
+        };
+        let body = serde_json::to_vec(payload).map_err(Error::Serialize)?;
+        Ok((route, route.message(&self.options.headers, body.into())))
+    }
+
+    async fn post(&self, route: &Arc<Route>, message: Outgoing) -> Result<(), Error> {
+        if let Some(handler) = self.handler.as_ref().filter(|_| !self.options.immediate) {
+            return handler.0.outbox.defer(route.clone(), message);
+        }
+        let limit = self
+            .options
+            .timeout
+            .unwrap_or(self.core.wiring.settings.send_timeout);
+        let span = tracing::info_span!(
+            "anyprotocol event",
+            channel = &*message.channel,
+            otel.kind = "producer"
+        );
+        let work = self.admit()?;
+        let sent = route.deliver(&self.core, &message, limit);
+        self.unless_cancelled(&work.run, sent)
+            .instrument(span)
+            .await
+    }
+
+    async fn call(&self, route: &Route, mut message: Outgoing) -> Result<Bytes, Error> {
+        let limit = self
+            .options
+            .timeout
+            .unwrap_or(self.core.wiring.settings.request_timeout);
+        let deadline = Instant::now() + limit;
+        let headers = &mut message.envelope.headers;
+        headers.set(
+            header::DEADLINE,
+            timestamp::format(SystemTime::now() + limit),
+        );
+        if let Some(id) = headers.get(header::MESSAGE_ID).cloned() {
+            headers.set(header::CORRELATION_ID, id);
+        }
+        let span = tracing::info_span!(
+            "anyprotocol request",
+            channel = &*message.channel,
+            otel.kind = "producer"
+        );
+        let work = self.admit()?;
+        let answered = timeout_at(deadline, self.attempts(&work.run, route, message, deadline));
+        let answered = async { answered.await.unwrap_or(Err(Error::Timeout)) };
+        self.unless_cancelled(&work.run, answered)
+            .instrument(span)
+            .await
+    }
+
+    /// Every attempt has the same id and deadline, so that the server can tell a repeat.
+    async fn attempts(
+        &self,
+        run: &Run,
+        route: &Route,
+        mut message: Outgoing,
+        deadline: Instant,
+    ) -> Result<Bytes, Error> {
+        let settings = run.settings();
+        let allowed = if route.operation.idempotent {
+            settings.call_attempts
+        } else {
+            1
+        };
+        for failures in 1..allowed {
+            let limit = self
+                .options
+                .attempt_timeout
+                .map_or(deadline, |limit| Instant::now() + limit);
+            let answer = timeout_at(limit, exchange(run, route, &mut message)).await;
+            let error = match answer.unwrap_or(Err(Error::Timeout)) {
+                Err(error) if error.is_retryable() => error,
+                answer => return answer,
+            };
+            let resume = Instant::now() + settings.pause(failures, fastrand::f64());
+            if resume >= deadline {
+                return Err(error);
+            }
+            tracing::info!(event_id = log::RETRY, %error, "will repeat the call");
+            tokio::time::sleep_until(resume).await;
+        }
+        exchange(run, route, &mut message).await
+    }
+
+    fn admit(&self) -> Result<crate::lifecycle::Work, Error> {
+        let lifecycle = &self.core.lifecycle;
+        let work = lifecycle.run().and_then(|run| run.admit_outbound());
+        work.ok_or_else(|| Error::NotRunning(lifecycle.state()))
+    }
+
+    async fn unless_cancelled<T>(
+        &self,
+        run: &Run,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        let by_caller = self.options.cancellation.as_ref();
+        // A call that begins after the forced cancellation is a handler tidying up.
+        let by_stop = if run.cancelled.is_cancelled() {
+            &run.abandoned
+        } else {
+            &run.cancelled
+        };
+        if by_stop.is_cancelled() || by_caller.is_some_and(|token| token.is_cancelled()) {
+            return Err(Error::Cancelled);
+        }
+        tokio::select! {
+            biased;
+            outcome = work => outcome,
+            () = by_stop.cancelled() => Err(Error::Cancelled),
+            Some(()) = async { Some(by_caller?.cancelled().await) } => Err(Error::Cancelled),
+        }
+    }
+}
+
+/// One request and its answer.
+async fn exchange(run: &Run, route: &Route, message: &mut Outgoing) -> Result<Bytes, Error> {
+    let transport = &run.core.wiring.links[route.link].transport;
+    let reply = match (transport.requester(), transport.sender()) {
+        (Some(requester), _) => requester.call(message).await?,
+        (None, Some(sender)) => run.replies.exchange(sender, message).await?,
+        (None, None) => return Err(cannot_send().into()),
+    };
+    Ok(reply.into_answer()?)
+}

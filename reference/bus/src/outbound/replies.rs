@@ -1,0 +1,112 @@
+//! Request and reply over queues: one reply channel for a run, and the calls that wait on it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use busproof_wire::{Envelope, Text, header, naming, new_id};
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+
+use crate::Error;
+use crate::inbound::Pumped;
+use crate::lifecycle::Run;
+use crate::transport::{Audience, Outgoing, Sender, Subscription, SubscriptionSpec};
+
+const MAX_PENDING: usize = 100_000;
+const PREFETCH: u32 = 256;
+
+pub(crate) struct Replies {
+    channel: Text,
+    pending: Mutex<HashMap<Text, oneshot::Sender<Arc<Envelope>>>>,
+}
+
+/// Takes a call out of the table however it ends.
+struct Pending<'r>(&'r Replies, Text);
+
+impl Drop for Pending<'_> {
+    fn drop(&mut self) {
+        self.0.pending.lock().remove(&self.1);
+    }
+}
+
+impl Replies {
+    pub fn new() -> Self {
+        Self {
+            channel: format!("{}{}", naming::REPLY_PREFIX, new_id()).into(),
+            pending: Mutex::default(),
+        }
+    }
+
+    pub fn spec(&self) -> SubscriptionSpec {
+        SubscriptionSpec::new(self.channel.clone(), Audience::Replies, PREFETCH)
+    }
+
+    pub(super) async fn exchange(
+        &self,
+        sender: &dyn Sender,
+        request: &mut Outgoing,
+    ) -> Result<Envelope, Error> {
+        request
+            .envelope
+            .headers
+            .set(header::REPLY_TO, self.channel.clone());
+        let id = request
+            .envelope
+            .correlation_id()
+            .cloned()
+            .unwrap_or_default();
+        // Before the send, since a reply can be quicker than the confirmation.
+        let (_pending, reply) = self.expect(id)?;
+        tokio::select! {
+            biased;
+            Err(error) = sender.send(request) => Err(error.into()),
+            reply = reply => reply.map(Arc::unwrap_or_clone).map_err(|_| Error::Cancelled),
+        }
+    }
+
+    fn expect(&self, id: Text) -> Result<(Pending<'_>, oneshot::Receiver<Arc<Envelope>>), Error> {
+        let mut pending = self.pending.lock();
+        if pending.len() >= MAX_PENDING {
+            return Err(Error::TooMany {
+                what: "calls that await a reply",
+                limit: MAX_PENDING,
+            });
+        }
+        let (sender, receiver) = oneshot::channel();
+        pending.insert(id.clone(), sender);
+        Ok((Pending(self, id), receiver))
+    }
+
+    /// The first reply to a call wins. Later ones, and those to calls that have ended, are dropped.
+    fn deliver(&self, reply: Arc<Envelope>) {
+        let id = reply.headers.get(header::CORRELATION_ID);
+        match id.and_then(|id| self.pending.lock().remove(id)) {
+            Some(caller) => drop(caller.send(reply)),
+            None => tracing::debug!("dropped a reply that nobody awaits"),
+        }
+    }
+}
+
+/// Reads replies right through the drain, since admitted work may still be calling.
+pub(crate) async fn pump_replies(run: Arc<Run>, mut subscription: Box<dyn Subscription>) -> Pumped {
+    let mut batch = Vec::new();
+    let read = async {
+        loop {
+            subscription.receive(&mut batch, PREFETCH as usize).await;
+            for mut delivery in batch.drain(..) {
+                let reply = std::mem::replace(&mut delivery.envelope, Err(String::new()));
+                // A reply that comes again finds nobody waiting, so a failure here is harmless.
+                let _ = delivery.ack().await;
+                match reply {
+                    Ok(reply) => run.replies.deliver(reply),
+                    Err(cause) => tracing::warn!(cause, "dropped an unreadable reply"),
+                }
+            }
+        }
+    };
+    run.closing.run_until_cancelled(read).await;
+    Pumped {
+        subscription,
+        intake: Ok(()),
+    }
+}
