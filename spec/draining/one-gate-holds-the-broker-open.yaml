@@ -17,5 +17,5 @@ steps:
   - handle: { id: q1 }
   - answer: { id: q1, status: 200 }
   - handle: { id: r1 }
-  - stopped: { node: worker, clean: true }
+  - stopped: { node: worker, cancelled: 0 }
   - attempts: { id: m1, count: 0 }

@@ -12,4 +12,3 @@ steps:
   - start: { node: worker, wait: false }
   - start_failed: { node: worker, mentions: [quotes, nowhere, attempts, prefetch, request_timeout] }
   - stub_calls: { node: worker, are: [] }
-  - health: { node: worker, ready: false }

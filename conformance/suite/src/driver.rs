@@ -59,6 +59,9 @@ pub enum DriverError {
     /// The program could not be started.
     #[error("the driver `{0}` could not be started: {1}")]
     Spawn(Program, std::io::Error),
+    /// A driver was started by something other than the suite.
+    #[error("{ADDRESS_VARIABLE} is not set: a driver is started by the suite, not by hand")]
+    NoSuite,
     /// It ended too early.
     #[error("the driver ended before it connected ({0})")]
     Ended(std::process::ExitStatus),

@@ -185,6 +185,16 @@ impl Report {
         }
     }
 
+    /// Makes sure that `folder` exists and holds none of the [`FILES`](Self::FILES).
+    pub fn clear(folder: &Path) -> io::Result<()> {
+        fs::create_dir_all(folder)?;
+        let mut files = Self::FILES.iter().map(|name| folder.join(name));
+        files.try_for_each(|file| match fs::remove_file(file) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed,
+        })
+    }
+
     /// Writes the [`FILES`](Self::FILES). Line *n* of the last is the history of result *n*.
     pub fn write(&self, folder: &Path) -> io::Result<()> {
         fs::create_dir_all(folder)?;

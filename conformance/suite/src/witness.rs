@@ -18,6 +18,9 @@ use futures_util::future::BoxFuture;
 /// Why a witness could not do its job.
 pub type WitnessError = Box<dyn std::error::Error + Send + Sync>;
 
+/// The wait for a reply.
+pub type Awaited = BoxFuture<'static, Result<RawMessage, WitnessError>>;
+
 /// Reads and writes the queues of one scenario, by the names that its nodes reported.
 #[async_trait]
 pub trait QueueWitness: Send + Sync {
@@ -40,11 +43,7 @@ pub trait QueueWitness: Send + Sync {
     ) -> Result<(), WitnessError>;
 
     /// Subscribes to a reply channel, and returns the wait for its first message.
-    async fn listen(
-        &self,
-        exchange: Option<&str>,
-        channel: &str,
-    ) -> Result<BoxFuture<'static, Result<RawMessage, WitnessError>>, WitnessError>;
+    async fn listen(&self, exchange: Option<&str>, channel: &str) -> Result<Awaited, WitnessError>;
 
     /// Damages `queue`. Only subjects that declare `broker` are asked to endure that.
     async fn sabotage(&self, _queue: &str, _damage: Damage) -> Result<(), WitnessError> {

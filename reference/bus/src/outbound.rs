@@ -11,3 +11,11 @@ pub use options::CallOptions;
 pub(crate) use outbox::{Flush, FlushError, Outbox};
 pub(crate) use replies::{Replies, pump_replies};
 pub(crate) use route::{Route, RouteKey, Routes, cannot_send};
+
+/// Completes when `token` is cancelled, and never if there is none.
+async fn cancelled(token: Option<&tokio_util::sync::CancellationToken>) {
+    match token {
+        Some(token) => token.cancelled().await,
+        None => std::future::pending().await,
+    }
+}

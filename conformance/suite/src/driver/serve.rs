@@ -11,11 +11,7 @@ use crate::harness::{Harness, Report, Reporter};
 /// It returns when the suite closes the connection, or when the node reports
 /// [`Report::Exited`], as a hosted one does once its host has returned.
 pub async fn serve(harness: &dyn Harness) -> Result<i32, DriverError> {
-    let address = std::env::var(ADDRESS_VARIABLE).map_err(|_| {
-        DriverError::Protocol(format!(
-            "{ADDRESS_VARIABLE} is not set; the suite starts drivers"
-        ))
-    })?;
+    let address = std::env::var(ADDRESS_VARIABLE).map_err(|_| DriverError::NoSuite)?;
     let (mut reader, mut writer) = lines::split(TcpStream::connect(address).await?)?;
     let hello = Hello {
         protocol: PROTOCOL,

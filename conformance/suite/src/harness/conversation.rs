@@ -27,7 +27,7 @@ pub enum Command {
         /// Its message.
         token: Token,
     },
-    /// Change how a stub transport behaves from now on.
+    /// Change how a stub transport behaves from now on, and report [`Report::StubChanged`].
     Stub {
         /// The stub.
         transport: String,
@@ -119,6 +119,8 @@ pub enum Report {
         /// The handler.
         invocation: u64,
     },
+    /// A stub transport has its new behaviour.
+    StubChanged,
     /// The subject made a call to a stub transport.
     StubCalled {
         /// The stub.

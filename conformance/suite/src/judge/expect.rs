@@ -68,6 +68,8 @@ impl Facts<'_> {
             Action::Exited(on) => self.exited(&on.node),
             Action::Health(health) => self.health(health, step),
             Action::Settings(settings) => self.settings(settings),
+            Action::Stub(_) if self.current.acted => Ok(()),
+            Action::Stub(_) => waiting("the stub changes", "it has not"),
             Action::StubCalls(calls) => self.stub_calls(calls),
             Action::Logged(text) => self.logged(text),
             Action::Send(send) => self.sent(send),
@@ -89,7 +91,6 @@ impl Facts<'_> {
             | Action::Dispose(_)
             | Action::Relaunch(_)
             | Action::Terminate(_)
-            | Action::Stub(_)
             | Action::Cancel(_)
             | Action::Bounce(_)
             | Action::Sabotage(_)
@@ -119,7 +120,7 @@ fn not_yet(check: Check) -> Check {
 }
 
 /// A value as a scenario file would spell it.
-pub(super) fn word(value: &impl Serialize) -> String {
+fn word(value: &impl Serialize) -> String {
     match serde_json::to_value(value).unwrap_or_default() {
         serde_json::Value::String(text) => text,
         serde_json::Value::Null => "absent".to_owned(),

@@ -49,7 +49,7 @@ pub(crate) struct DuringStep {
     pub awaiting_probe: bool,
     pub count: Option<u64>,
     pub took: bool,
-    /// Whether the step reached a handler, or put a message into a queue.
+    /// Whether the step reached a handler or a stub, or put a message into a queue.
     pub acted: bool,
 }
 
@@ -332,10 +332,10 @@ impl<'s> Facts<'s> {
                 call,
                 state,
             } => {
-                let call = super::expect::word(call);
                 node.stub_calls
                     .push(format!("{call} {transport} while {state}"));
             }
+            Report::StubChanged => self.current.acted = true,
             Report::Log { text } => node.log.extend([text, "\n"]),
             Report::Exited { status } => node.exit = Some(*status),
             Report::Probed(answer) => {

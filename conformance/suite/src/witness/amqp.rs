@@ -4,7 +4,6 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use busproof_spec::action::{Change, Damage};
 use busproof_wire::header;
-use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, StreamExt};
 use lapin::message::Delivery;
 use lapin::options::{
@@ -14,7 +13,7 @@ use lapin::protocol::{AMQPErrorKind, AMQPSoftError};
 use lapin::types::{AMQPValue, FieldTable, ShortString};
 use lapin::{BasicProperties, Channel, Confirmation, Connection, ErrorKind};
 
-use super::{QueueWitness, RawMessage, WitnessError};
+use super::{Awaited, QueueWitness, RawMessage, WitnessError};
 
 /// The headers that travel as AMQP properties.
 type Property = (
@@ -128,11 +127,7 @@ impl QueueWitness for AmqpWitness {
         }
     }
 
-    async fn listen(
-        &self,
-        exchange: Option<&str>,
-        key: &str,
-    ) -> Result<BoxFuture<'static, Result<RawMessage, WitnessError>>, WitnessError> {
+    async fn listen(&self, exchange: Option<&str>, key: &str) -> Result<Awaited, WitnessError> {
         let exchange = name(exchange.ok_or("the node reported no reply exchange")?)?;
         let (channel, none) = (self.channel().await?, FieldTable::default);
         let queue = channel.queue_declare("".into(), QueueDeclareOptions::exclusive(), none());

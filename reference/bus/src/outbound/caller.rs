@@ -212,7 +212,7 @@ impl Caller {
             biased;
             outcome = work => outcome,
             () = by_stop.cancelled() => Err(Error::Cancelled),
-            Some(()) = async { Some(by_caller?.cancelled().await) } => Err(Error::Cancelled),
+            () = super::cancelled(by_caller) => Err(Error::Cancelled),
         }
     }
 }

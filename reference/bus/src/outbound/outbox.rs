@@ -97,7 +97,7 @@ impl Flush<'_> {
             tokio::select! {
                 biased;
                 () = self.run.cancelled.cancelled() => return Err(FlushError::Interrupted),
-                Some(()) = async { Some(self.revoked?.cancelled().await) } => return Err(FlushError::Interrupted),
+                () = super::cancelled(self.revoked) => return Err(FlushError::Interrupted),
                 () = tokio::time::sleep(self.run.settings().recovery_interval) => {}
             }
         }

@@ -18,6 +18,18 @@ impl TransportError {
         Self { kind, message }
     }
 
+    /// An error of `kind` that says `what` went wrong, and then gives `cause` and its causes.
+    pub fn caused_by(
+        kind: TransportErrorKind,
+        what: impl fmt::Display,
+        cause: &(dyn std::error::Error + 'static),
+    ) -> Self {
+        Self::new(
+            kind,
+            format_args!("{what}: {}", crate::log::describe(cause)),
+        )
+    }
+
     /// Its kind.
     pub fn kind(&self) -> TransportErrorKind {
         self.kind

@@ -1,0 +1,94 @@
+//! What each crate must never depend on. See docs/architecture.md for why.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package};
+
+static WORKSPACE: LazyLock<Metadata> =
+    LazyLock::new(|| MetadataCommand::new().no_deps().exec().unwrap());
+
+fn members_under(folder: &str) -> Vec<&'static Package> {
+    let folder = WORKSPACE.workspace_root.join(folder);
+    let members = WORKSPACE.packages.iter();
+    let members: Vec<_> = members
+        .filter(|member| member.manifest_path.starts_with(&folder))
+        .collect();
+    assert!(!members.is_empty(), "nothing is in {folder}");
+    members
+}
+
+fn names_under(folder: &str) -> BTreeSet<&'static str> {
+    members_under(folder)
+        .iter()
+        .map(|member| member.name.as_str())
+        .collect()
+}
+
+/// What it depends on outside tests, directly or through other members.
+fn dependencies(package: &'static Package) -> BTreeSet<&'static str> {
+    let direct = package
+        .dependencies
+        .iter()
+        .filter(|d| d.kind != DependencyKind::Development);
+    let mut all = BTreeSet::new();
+    for dependency in direct {
+        all.insert(dependency.name.as_str());
+        let member = WORKSPACE
+            .packages
+            .iter()
+            .find(|member| *member.name == dependency.name);
+        all.extend(member.into_iter().flat_map(dependencies));
+    }
+    all
+}
+
+#[test]
+fn the_judge_shares_only_the_wire_with_what_it_judges() {
+    let suite = dependencies(members_under("conformance/suite")[0]);
+    assert_eq!(&suite & &names_under("reference"), ["busproof-wire"].into());
+}
+
+#[test]
+fn the_reference_knows_nothing_of_the_suite() {
+    let testing = &(&names_under("conformance") | &names_under("spec")) | &names_under("fixtures");
+    for package in members_under("reference") {
+        assert_eq!(
+            &dependencies(package) & &testing,
+            [].into(),
+            "{}",
+            package.name
+        );
+    }
+}
+
+#[test]
+fn no_transport_depends_on_another() {
+    let core = BTreeSet::from(["busproof", "busproof-macros", "busproof-wire"]);
+    let transports = &names_under("reference") - &core;
+    for package in members_under("reference") {
+        assert_eq!(
+            &dependencies(package) & &transports,
+            [].into(),
+            "{}",
+            package.name
+        );
+    }
+}
+
+#[test]
+fn broker_clients_are_optional_in_the_suite_and_the_fixtures() {
+    let packages = [
+        members_under("conformance/suite"),
+        members_under("fixtures"),
+    ]
+    .concat();
+    for package in packages {
+        let client = package.dependencies.iter().find(|d| d.name == "lapin");
+        assert!(
+            client.is_some_and(|client| client.optional),
+            "{}",
+            package.name
+        );
+    }
+}
