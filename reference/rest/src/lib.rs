@@ -1,1 +1,43 @@
-//! The REST transport, health routes and HTTP host of the busproof bus.
+//! HTTP for the busproof bus: the REST transport, the health routes, and a host that ties them to
+//! SIGTERM.
+//!
+//! [`RestServer`] and [`health_routes`] hand out [`axum::Router`]s to mount in a server of your
+//! own. [`host`] is that server in one call.
+//!
+//! ```no_run
+//! use axum::Router;
+//! use busproof::Bus;
+//! use busproof_rest::{RestServer, host};
+//!
+//! # async fn run() -> Result<(), Box<dyn std::error::Error>> {
+//! let rest = RestServer::new();
+//! let bus = Bus::builder("orders").transport("rest", rest.clone()).build()?;
+//! let listener = tokio::net::TcpListener::bind("127.0.0.1:8080").await?;
+//! host(&bus, listener, Router::new().nest("/api", rest.router())).await?;
+//! # Ok(())
+//! # }
+//! ```
+
+mod client;
+mod headers;
+mod health;
+mod host;
+mod server;
+
+pub use axum;
+pub use client::RestClient;
+pub use health::health_routes;
+pub use host::{HostError, host, host_until};
+pub use server::RestServer;
+
+/// The path below which AnyProtocol services are served, unless they choose another.
+pub const DEFAULT_PREFIX: &str = "/anyprotocol";
+
+/// What keeps `channel` from being a path, if anything.
+fn channel_problem(channel: &str) -> Option<String> {
+    let bad_segment = |segment: &str| matches!(segment.trim(), "" | "." | "..");
+    let bad = channel.contains(['{', '}', '?', '#']) || channel.split('/').any(bad_segment);
+    bad.then(|| {
+        format!("the channel `{channel}` is no path: it has `{{`, `}}`, `?`, `#`, or a blank or dot segment")
+    })
+}

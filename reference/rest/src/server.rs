@@ -1,0 +1,211 @@
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::{Body, HttpBody};
+use axum::extract::{Request, State};
+use axum::response::{IntoResponse, Response};
+use busproof::transport::{
+    Assurance, Dispatcher, Probe, Routed, Server, Transport, TransportError, TransportErrorKind,
+    Usage, async_trait,
+};
+use busproof::wire::{
+    Bytes, CONTENT_TYPE, Envelope, Headers, PROBLEM_CONTENT_TYPE, Problem, header, new_id,
+    timestamp,
+};
+use busproof::{Fault, OperationKind};
+use http::request::Parts;
+use http::{HeaderValue, Method, StatusCode};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use percent_encoding::percent_decode_str;
+
+use crate::headers;
+
+/// How long a client may take to send a body. It is admitted work meanwhile.
+const BODY_TIMEOUT: Duration = Duration::from_secs(60);
+/// How long the body of a request that was turned away is still read.
+const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Serves a bus's handlers as `POST {prefix}/{channel}`, with the bare payload as the body.
+///
+/// Add a clone to one bus as a transport, and mount its [`router`](Self::router).
+#[derive(Clone)]
+pub struct RestServer {
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    max_body_bytes: usize,
+    dispatcher: OnceLock<Dispatcher>,
+    mounted: AtomicBool,
+}
+
+impl Default for RestServer {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl RestServer {
+    /// A server that takes bodies of up to 10 MiB.
+    pub fn new() -> Self {
+        Self::with_body_limit(10 << 20)
+    }
+
+    /// A server that answers 413 to bodies over `max_body_bytes`. Each is held in memory whole.
+    pub fn with_body_limit(max_body_bytes: usize) -> Self {
+        let shared = Arc::new(Shared {
+            max_body_bytes,
+            dispatcher: OnceLock::new(),
+            mounted: AtomicBool::new(false),
+        });
+        Self { shared }
+    }
+
+    /// Its routes, to be [nested](Router::nest) under a prefix. Until they have been asked for,
+    /// the bus is not ready.
+    #[must_use = "the routes must be mounted in a server"]
+    pub fn router(&self) -> Router {
+        self.shared.mounted.store(true, Ordering::Release);
+        let routes = Router::new().route("/{*channel}", axum::routing::any(serve));
+        routes.with_state(self.shared.clone())
+    }
+}
+
+#[async_trait]
+impl Transport for RestServer {
+    fn check(&self, usage: &Usage) -> Vec<String> {
+        let taken = self.shared.dispatcher.get().is_some();
+        let taken = taken.then(|| "this server already belongs to a bus".to_owned());
+        let channels = usage
+            .serves
+            .iter()
+            .filter_map(|channel| crate::channel_problem(channel));
+        channels.chain(taken).collect()
+    }
+
+    fn server(&self) -> Option<&dyn Server> {
+        Some(self)
+    }
+
+    fn probe(&self) -> Option<&dyn Probe> {
+        Some(self)
+    }
+}
+
+impl Server for RestServer {
+    fn attach(&self, dispatcher: Dispatcher) {
+        self.shared.dispatcher.get_or_init(|| dispatcher);
+    }
+}
+
+#[async_trait]
+impl Probe for RestServer {
+    async fn check(&self) -> Result<Assurance, TransportError> {
+        if self.shared.mounted.load(Ordering::Acquire) {
+            return Ok(Assurance::Ready);
+        }
+        let cause = "its routes were never mounted; see `RestServer::router`";
+        Err(TransportError::new(TransportErrorKind::Invalid, cause))
+    }
+}
+
+async fn serve(State(server): State<Arc<Shared>>, request: Request) -> Response {
+    let (head, mut body) = request.into_parts();
+    let mut headers = headers::from_http(&head.headers);
+    // The id that the bus logs, and so the one that a problem document quotes.
+    let id = headers
+        .non_blank(header::MESSAGE_ID)
+        .cloned()
+        .unwrap_or_else(new_id);
+    headers.set(header::MESSAGE_ID, id.clone());
+    let (routed, payload) = match server.receive(&head, &headers, &mut body).await {
+        Ok(received) => received,
+        Err(fault) => {
+            discard(body);
+            return problem(&fault, &id);
+        }
+    };
+    let operation = routed.operation();
+    let replies = operation.kind == OperationKind::Request;
+    headers.set(header::CHANNEL, operation.channel.clone());
+    headers.set(header::SENT_AT, timestamp::now());
+    headers.remove(header::REPLY_TO);
+    let native = headers
+        .get(header::CONTENT_TYPE)
+        .is_some_and(|media| media == CONTENT_TYPE);
+    let request = Envelope::new(headers, payload);
+    let correlation_id = request.correlation_id().cloned();
+    match routed.dispatch(request, head.extensions).await {
+        Ok(reply) if replies => success(Envelope::reply(correlation_id, Ok(reply)), native),
+        Ok(_) => StatusCode::ACCEPTED.into_response(),
+        Err(fault) => problem(&fault, &id),
+    }
+}
+
+impl Shared {
+    /// Checks the gate, the route and the size, in that order.
+    async fn receive(
+        &self,
+        head: &Parts,
+        headers: &Headers,
+        body: &mut Body,
+    ) -> Result<(Routed, Bytes), Fault> {
+        let admitted = self
+            .dispatcher
+            .get()
+            .ok_or_else(Fault::unavailable)?
+            .admit()?;
+        if head.method != Method::POST {
+            return Err(Fault::route_not_found());
+        }
+        let path = head.uri.path().strip_prefix('/').unwrap_or_default();
+        let routed = admitted.route(&percent_decode_str(path).decode_utf8_lossy(), headers)?;
+        let limit = self.max_body_bytes;
+        if body.size_hint().lower() > limit as u64 {
+            return Err(Fault::request_too_large(limit));
+        }
+        let incomplete = || Fault::validation("Body", "did not arrive whole");
+        let payload = tokio::select! {
+            biased;
+            read = Limited::new(body, limit).collect() => match read {
+                Ok(payload) => payload.to_bytes(),
+                Err(error) if error.is::<LengthLimitError>() => return Err(Fault::request_too_large(limit)),
+                Err(_) => return Err(incomplete()),
+            },
+            () = routed.cancelled() => return Err(Fault::unavailable()),
+            () = tokio::time::sleep(BODY_TIMEOUT) => return Err(incomplete()),
+        };
+        Ok((routed, payload))
+    }
+}
+
+/// Closing a connection with unread bytes resets it, and the reset can overtake the answer.
+fn discard(mut body: Body) {
+    if !body.is_end_stream() {
+        let read = async move { while let Some(Ok(_)) = body.frame().await {} };
+        tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, read));
+    }
+}
+
+fn success(reply: Envelope, native: bool) -> Response {
+    // The only header that came from outside is the correlation id, and that came over HTTP.
+    let mut headers = headers::to_http(&reply.headers).unwrap_or_default();
+    if !native {
+        headers.insert(
+            http::header::CONTENT_TYPE,
+            HeaderValue::from_static("application/json"),
+        );
+    }
+    (headers, reply.body).into_response()
+}
+
+fn problem(fault: &Fault, error_id: &str) -> Response {
+    let status =
+        StatusCode::from_u16(fault.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    let media = [(http::header::CONTENT_TYPE, PROBLEM_CONTENT_TYPE)];
+    let retry =
+        (status == StatusCode::SERVICE_UNAVAILABLE).then_some([(http::header::RETRY_AFTER, "1")]);
+    (status, media, retry, Problem::write(fault, error_id)).into_response()
+}

@@ -1,0 +1,144 @@
+//! The REST transport on real listeners, beyond what the specification asks.
+
+use axum::Router;
+use busproof::transport::TransportErrorKind;
+use busproof::{Bus, CallOptions, Context, Endpoint, Error, Intake, Operation};
+use busproof_rest::{RestClient, RestServer, host_until};
+use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+
+fn echo() -> Operation {
+    Operation::request("Shop.IEcho", "Echo").on("größe/50% a+b")
+}
+
+/// Hosts `echo` under `/api`, and returns its address.
+async fn server() -> String {
+    let rest = RestServer::new();
+    let handler = async |context: Context, payload: Value| {
+        Ok(json!({ "payload": payload, "tag": context.headers().get("x-tag") }))
+    };
+    let builder = Bus::builder("echo").transport("rest", rest.clone());
+    let bus = builder
+        .endpoint(Intake::default(), Endpoint::new(echo(), handler))
+        .build()
+        .unwrap();
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    bus.start().await.unwrap();
+    let routes = Router::new().nest("/api", rest.router());
+    tokio::spawn(
+        async move { host_until(&bus, listener, routes, std::future::pending::<()>()).await },
+    );
+    address
+}
+
+async fn call(client: RestClient, options: CallOptions) -> Result<Value, Error> {
+    let builder = Bus::builder("caller").transport("rest", client);
+    let bus = builder
+        .calls_named("echo", vec![echo()], None)
+        .build()
+        .unwrap();
+    bus.start().await.unwrap();
+    bus.caller("echo")?.with(options).request(0, &"hello").await
+}
+
+fn kind(answer: Result<Value, Error>) -> TransportErrorKind {
+    match answer {
+        Err(Error::Transport(error)) => error.kind(),
+        other => panic!("{other:?} is no transport error"),
+    }
+}
+
+async fn exchange(address: &str, request: &[u8]) -> String {
+    let mut stream = TcpStream::connect(address).await.unwrap();
+    stream.write_all(request).await.unwrap();
+    let mut answer = String::new();
+    stream.read_to_string(&mut answer).await.unwrap();
+    answer
+}
+
+#[tokio::test]
+async fn channels_and_header_values_stay_text() {
+    let client = RestClient::new(&format!("http://{}/api/", server().await));
+    let options = CallOptions::new()
+        .header("X-Tag", "Köln, \"ä\"")
+        .header("content-length", "1");
+    assert_eq!(
+        call(client, options).await.unwrap(),
+        json!({ "payload": "hello", "tag": "Köln, \"ä\"" })
+    );
+}
+
+#[tokio::test]
+async fn a_header_that_would_split_the_request_is_refused() {
+    let client = RestClient::new(&format!("http://{}/api", server().await));
+    let answer = call(
+        client,
+        CallOptions::new().header("x-tag", "a\r\nx-admin: 1"),
+    )
+    .await;
+    assert_eq!(kind(answer), TransportErrorKind::Invalid);
+}
+
+#[tokio::test]
+async fn a_reply_over_the_limit_is_not_read() {
+    let client = RestClient::new(&format!("http://{}/api", server().await)).with_reply_limit(8);
+    assert_eq!(
+        kind(call(client, CallOptions::new()).await),
+        TransportErrorKind::Protocol
+    );
+}
+
+#[tokio::test]
+async fn https_never_falls_back_to_plain_text() {
+    let client = RestClient::new(&format!("https://{}/api", server().await));
+    assert_eq!(
+        kind(call(client, CallOptions::new()).await),
+        TransportErrorKind::Unreachable
+    );
+}
+
+#[tokio::test]
+async fn a_plain_client_gets_json_even_for_a_body_with_a_byte_order_mark() {
+    let head = "POST /api/gr%C3%B6%C3%9Fe/50%25%20a+b HTTP/1.1\r\nhost: x\r\nconnection: close\r\n";
+    let request = format!("{head}x-tag: a\r\nx-tag: b\r\ncontent-length: 4\r\n\r\n\u{feff}7");
+    let address = server().await;
+    let answer = exchange(&address, request.as_bytes()).await;
+    assert!(
+        answer.contains("content-type: application/json"),
+        "{answer}"
+    );
+    assert!(answer.ends_with(r#"{"payload":7,"tag":"a,b"}"#), "{answer}");
+
+    let get = format!("{}\r\n", head.replace("POST", "GET"));
+    assert!(
+        exchange(&address, get.as_bytes())
+            .await
+            .starts_with("HTTP/1.1 404")
+    );
+}
+
+#[test]
+fn urls_and_channels_that_cannot_work_fail_the_build_without_showing_a_password() {
+    for (url, cause) in [
+        ("orders:8080", "must start with `http://`"),
+        ("ftp://orders", "must start with `http://`"),
+        ("http://bob:hunter2@orders/api", "no credentials"),
+        ("http://orders/api?x=1", "no credentials, query"),
+        ("http://orders:99999", "port"),
+        ("http://bob:hunter2 @orders", "cannot be read"),
+    ] {
+        let builder = Bus::builder("caller").transport("rest", RestClient::new(url));
+        let error = builder
+            .calls_named("echo", vec![echo().on("a/../b")], None)
+            .build()
+            .unwrap_err();
+        let text = error.to_string();
+        assert!(
+            text.contains(cause) && text.contains("`a/../b` is no path"),
+            "{url}: {text}"
+        );
+        assert!(!text.contains("hunter2"), "{text}");
+    }
+}
