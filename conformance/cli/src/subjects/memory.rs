@@ -1,0 +1,128 @@
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use busproof::memory::{MemoryBroker, MemoryLimits, MemoryQueue};
+use busproof::transport::{Audience, Subscriber, SubscriptionSpec};
+use busproof::wire::Envelope;
+use busproof_conformance::harness::{Description, InputAddress, LaunchError, Plan, async_trait};
+use busproof_conformance::spec::action::Change;
+use busproof_conformance::spec::capability::{PEERS, QUEUES, VOLATILE};
+use busproof_conformance::witness::{Awaited, QueueWitness, RawMessage, WitnessError};
+use busproof_kit::QueueRig;
+use parking_lot::Mutex;
+
+/// Ends the name of a dead-letter queue. The name of any queue begins `CHANNEL GROUP`.
+const PARKED: &str = " dead letters";
+
+/// The in-memory transport, with a broker for each scenario and a witness that reads it.
+#[derive(Clone, Default)]
+pub struct MemoryRig {
+    brokers: Arc<Mutex<HashMap<String, MemoryBroker>>>,
+}
+
+impl MemoryRig {
+    fn broker(&self, namespace: &str) -> MemoryBroker {
+        self.brokers
+            .lock()
+            .entry(namespace.to_owned())
+            .or_default()
+            .clone()
+    }
+}
+
+impl QueueRig for MemoryRig {
+    type Transport = MemoryBroker;
+
+    fn describe(&self) -> Description {
+        super::description("memory", &[PEERS, QUEUES, VOLATILE])
+    }
+
+    fn transport(&self, plan: &Plan) -> Result<MemoryBroker, LaunchError> {
+        let mut limits = MemoryLimits::default();
+        if let Some(bytes) = plan.settings.max_body_bytes {
+            limits.max_body_bytes = bytes as usize;
+        }
+        Ok(self.broker(&plan.namespace).with_limits(limits))
+    }
+
+    fn address(&self, _: &Plan, channel: &str, group: &str) -> InputAddress {
+        InputAddress::Queue {
+            source: format!("{channel} {group}"),
+            dead_letters: format!("{channel} {group}{PARKED}"),
+            reply_exchange: None,
+        }
+    }
+
+    fn witness(&self, namespace: &str) -> Option<Arc<dyn QueueWitness>> {
+        let (rig, namespace) = (self.clone(), namespace.to_owned());
+        Some(Arc::new(MemoryWitness { rig, namespace }))
+    }
+}
+
+struct MemoryWitness {
+    rig: MemoryRig,
+    namespace: String,
+}
+
+impl MemoryWitness {
+    fn queue(&self, name: &str) -> Option<MemoryQueue> {
+        let (channel, group) = name.trim_end_matches(PARKED).split_once(' ')?;
+        self.rig.broker(&self.namespace).queue(channel, group)
+    }
+}
+
+fn raw(envelope: Envelope) -> RawMessage {
+    let headers = envelope.headers.into_iter();
+    RawMessage {
+        headers: headers
+            .map(|(name, value)| (name.to_string(), value.to_string()))
+            .collect(),
+        body: envelope.body,
+        native: None,
+    }
+}
+
+#[async_trait]
+impl QueueWitness for MemoryWitness {
+    async fn count(&self, name: &str) -> Result<u64, WitnessError> {
+        Ok(self.queue(name).map_or(0, |queue| queue.waiting() as u64))
+    }
+
+    async fn take(&self, name: &str) -> Result<Vec<RawMessage>, WitnessError> {
+        let take = if name.ends_with(PARKED) {
+            MemoryQueue::take_dead_letters
+        } else {
+            MemoryQueue::take_waiting
+        };
+        Ok(self.queue(name).iter().flat_map(take).map(raw).collect())
+    }
+
+    async fn put(&self, name: &str, message: RawMessage, _: Change) -> Result<(), WitnessError> {
+        let queue = self
+            .queue(name)
+            .ok_or_else(|| format!("there is no queue `{name}`"))?;
+        queue
+            .push(Envelope::new(
+                message.headers.into_iter().collect(),
+                message.body,
+            ))
+            .await;
+        Ok(())
+    }
+
+    async fn listen(&self, _: Option<&str>, channel: &str) -> Result<Awaited, WitnessError> {
+        let spec = SubscriptionSpec::new(channel, Audience::Replies, 1);
+        let mut replies = self.rig.broker(&self.namespace).subscribe(&spec).await?;
+        Ok(Box::pin(async move {
+            let mut batch = Vec::new();
+            replies.receive(&mut batch, 1).await;
+            let reply = batch.pop().ok_or("no reply came")?.envelope.clone()?;
+            Ok(raw(Arc::unwrap_or_clone(reply)))
+        }))
+    }
+
+    async fn clean_up(&self, _: &[&str], _: &[&str]) -> Result<(), WitnessError> {
+        self.rig.brokers.lock().remove(&self.namespace);
+        Ok(())
+    }
+}
