@@ -1,5 +1,5 @@
 name: mistakes in settings and in contracts are reported together, before anything is opened
-requirements: [READY-20]
+requirements: [READY-21]
 channels: { quotes: request, orders: event }
 nodes:
   worker:

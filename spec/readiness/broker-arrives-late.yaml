@@ -1,5 +1,5 @@
 name: a service waits for a broker that is not there yet
-requirements: [READY-16]
+requirements: [READY-17]
 needs: [broker]
 channels: { orders: event }
 nodes:

@@ -1,5 +1,5 @@
 name: a start gives up at its timeout, and keeps the password to itself
-requirements: [READY-17, READY-19]
+requirements: [READY-18, READY-20]
 needs: [broker]
 examples:
   refused: { link: refused }
@@ -14,6 +14,6 @@ steps:
     not_before: 500ms
     within: 6s
   - logged: { node: worker, without: [marker-7f3a] }
-    checks: READY-19
+    checks: READY-20
   - health: { node: worker, ready: false }
-    checks: READY-17
+    checks: READY-18

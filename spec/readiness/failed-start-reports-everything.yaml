@@ -1,5 +1,5 @@
 name: a failed start names each subscription that failed, and each failure of the rollback
-requirements: [READY-22]
+requirements: [READY-23]
 channels: { first: event, second: event, third: event }
 nodes:
   worker:

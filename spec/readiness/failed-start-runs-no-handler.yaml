@@ -1,5 +1,5 @@
 name: a backlog is untouched by a start that fails after subscribing to it
-requirements: [READY-21]
+requirements: [READY-22]
 channels: { orders: event, audit: event }
 nodes:
   worker: { handles: [orders, audit], via: { audit: side }, stubs: { side: {} } }

@@ -1,5 +1,5 @@
 name: what a failed start had set up is taken down in reverse order, and a later start works
-requirements: [READY-21]
+requirements: [READY-22]
 channels: { first: event, second: event, third: event }
 nodes:
   worker:

@@ -1,5 +1,5 @@
 name: a transport's complaints about its own settings arrive with those of the bus
-requirements: [READY-20]
+requirements: [READY-21]
 needs: [broker]
 channels: { orders: event }
 nodes:

@@ -1,5 +1,5 @@
 name: refused credentials fail the start long before its timeout, without being shown
-requirements: [READY-18, READY-19]
+requirements: [READY-19, READY-20]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders], start: false, password: marker-7f3a, with: { start_timeout: 60s } }
@@ -8,4 +8,4 @@ steps:
   - start_failed: { node: worker, without: [marker-7f3a] }
     within: 10s
   - logged: { node: worker, without: [marker-7f3a] }
-    checks: READY-19
+    checks: READY-20

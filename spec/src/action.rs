@@ -79,6 +79,8 @@ pub enum Action {
     Sabotage(Sabotage),
     /// Changes a node's link to its broker, or its callers' link to it.
     Network(Network),
+    /// How many new connections are made over a node's link, `throughout` some time.
+    Connections(Connections),
     /// The witness calls a node, with no client library in between.
     Raw(Raw),
     /// What the witness got back.
@@ -124,6 +126,7 @@ impl Action {
             Replay(step) => Some(&step.node),
             Sabotage(step) => Some(&step.node),
             Network(step) => Some(&step.node),
+            Connections(step) => Some(&step.node),
             Raw(step) => Some(&step.to),
             Stall(step) => Some(&step.node),
             Impersonate(step) => Some(&step.node),

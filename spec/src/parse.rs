@@ -10,6 +10,9 @@ use serde_saphyr::{Spanned, UserMessageFormatter};
 
 use crate::{Problem, Scenario, Step, capability, references, shorthand};
 
+const MAX_ROWS: usize = 100;
+const MAX_STEPS: usize = 2_000;
+
 /// The file with its parts still untyped, since a row's values have yet to be filled in.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -45,6 +48,10 @@ pub(crate) fn parse(file: &str, chapter: &str, id: &str, text: &str) -> Result<P
             let cause = error.render_with_formatter(&UserMessageFormatter);
             Problem::new(file, line, cause)
         })?;
+    if let Some((_, row)) = template.examples.get_index(MAX_ROWS) {
+        let cause = format!("`examples` is over the limit of {MAX_ROWS} rows");
+        return Err(Problem::new(file, row.referenced.line(), cause));
+    }
     let rows = template.examples.iter().map(Some);
     let rows = rows.chain(template.examples.is_empty().then_some(None));
     let scenarios = rows.map(|row| {
@@ -103,6 +110,10 @@ impl Filler<'_> {
             let written = self.step(line, spanned.value.clone());
             let expanded = written.and_then(|step| shorthand::expand(&blank, step));
             steps.extend(expanded.map_err(|cause| (line, cause))?);
+            if steps.len() > MAX_STEPS {
+                let cause = format!("written out, this is over the limit of {MAX_STEPS} steps");
+                return Err((line, cause));
+            }
         }
         blank.steps = steps;
         if template.steps.value.is_empty() {

@@ -53,7 +53,11 @@ fn check_timing(step: &Step) -> Result<(), String> {
     use Action::*;
     let action = &step.action;
     let pending = matches!(action, Outcome(outcome) if outcome.is == Ending::Pending);
-    let lasts = pending || matches!(action, Health(_) | Running(_) | Attempts(_));
+    let lasts = pending
+        || matches!(
+            action,
+            Health(_) | Running(_) | Attempts(_) | Connections(_)
+        );
     let has_cause = !pending
         && matches!(
             action,
@@ -69,6 +73,9 @@ fn check_timing(step: &Step) -> Result<(), String> {
     ];
     if let Some((key, _)) = misplaced.iter().find(|(_, misplaced)| *misplaced) {
         return Err(format!("`{key}` does not apply to `{}`", action.name()));
+    }
+    if matches!(action, Connections(_)) && step.throughout.is_none() {
+        return Err("`connections` needs `throughout`".to_owned());
     }
     if step.within.is_some() && step.throughout.is_some() {
         return Err("`within` and `throughout` need a step each".to_owned());
@@ -152,7 +159,9 @@ fn check_values(scenario: &Scenario, action: &Action) -> Result<(), String> {
         Raw(step) if step.channel.is_some() == step.path.is_some() => {
             "`raw` needs either a `channel` or a `path`"
         }
-        Network(_) if !networked.contains(&true) => "`network` needs `broker` or `http` in `needs`",
+        Network(_) | Connections(_) if !networked.contains(&true) => {
+            "a link needs `broker` or `http` in `needs`"
+        }
         Impersonate(step) if !(200..600).contains(&step.status) => {
             "`status` is not between 200 and 599"
         }

@@ -142,6 +142,11 @@ fn mistakes_are_reported_with_file_line_and_cause() {
     for (from, to) in edits {
         shown.push(load_texts(README, &SCENARIO.replace(from, to)).unwrap_err());
     }
+    let rows: String = (0..101).map(|row| format!("  row-{row}: {{}}\n")).collect();
+    let repeats = "  - handle: { id: m1, times: 255 }\n".repeat(4);
+    for too_long in [format!("examples:\n{rows}"), repeats] {
+        shown.push(load_texts(README, &format!("{SCENARIO}{too_long}")).unwrap_err());
+    }
     let more = |line: &str| format!("{README}{line}");
     for readme in [
         more("- **A-2** (MUST, `one`) Unchecked. *Why:* None."),

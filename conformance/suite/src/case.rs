@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use busproof_fixtures::{BrokerKind, Brokers};
+use busproof_fixtures::{Broker, BrokerKind, Brokers, Settings, Source, installed_prefix};
 use busproof_spec::action::Endpoint;
 use busproof_spec::{Action, Scenario, Spec};
 
@@ -49,10 +49,20 @@ impl Case {
         let Route::Through(description, _) = &self.route else {
             return None;
         };
-        let mut actions = self.scenario.steps.iter().map(|step| &step.action);
-        let lends =
-            actions.any(|a| matches!(a, Action::Run(run) if run.endpoint == Some(Endpoint::Live)));
+        let lends = self.runs_with(Endpoint::Live) || self.runs_with(Endpoint::Own);
         description.broker.or(lends.then_some(BrokerKind::RabbitMq))
+    }
+
+    fn runs_with(&self, endpoint: Endpoint) -> bool {
+        let mut actions = self.scenario.steps.iter().map(|step| &step.action);
+        actions.any(|action| matches!(action, Action::Run(run) if run.endpoint == Some(endpoint)))
+    }
+
+    /// A broker that somebody else runs is no sign that a child runner could start one.
+    fn cannot_start_own(&self, broker: &Broker, settings: &Settings) -> bool {
+        self.runs_with(Endpoint::Own)
+            && broker.source() == Source::External
+            && installed_prefix(broker.kind(), settings).is_none()
     }
 
     pub fn run(&self, brokers: &Brokers, patience: Duration) -> CaseResult {
@@ -61,6 +71,10 @@ impl Case {
             Route::Nowhere(verdict, reason) => return self.result(*verdict, reason.clone()),
         };
         let broker = match self.broker().map(|kind| brokers.get(kind)).transpose() {
+            Ok(Some(broker)) if self.cannot_start_own(&broker, brokers.settings()) => {
+                let reason = "it starts a broker of its own; run `cargo xtask brokers install`";
+                return self.result(Verdict::Skipped, reason.to_owned());
+            }
             Ok(broker) => broker,
             Err(error) if error.is_skip(brokers.settings()) => {
                 return self.result(Verdict::Skipped, error.to_string());

@@ -100,6 +100,8 @@ pub enum Event {
     Signalled(Instance),
     /// A node's link changed.
     Link(String, Link),
+    /// A node's link has accepted this many connections in all.
+    Accepted(String, usize),
     /// A witness counted a queue.
     Counted(Place, u64),
     /// A witness took everything that a queue held.

@@ -11,8 +11,8 @@ use crate::lifecycle::{self, Lifecycle};
 use crate::outbound::{RouteKey, Routes};
 use crate::transport::{Transport, Usage};
 use crate::{
-    Authorizer, BusBuilder, Caller, Client, Error, Event, Health, Publisher, Settings, StartError,
-    State, StopReport,
+    Admission, Authorizer, BusBuilder, Caller, Client, Error, Event, Fault, Health, Publisher,
+    Settings, StartError, State, StopReport,
 };
 
 /// A handle to one application's bus. Cheap to clone.
@@ -100,6 +100,13 @@ impl Bus {
             _ = shutdown => {}
         }
         Ok(self.stop().await)
+    }
+
+    /// Passes the gate that its transports share, for work that reaches the application some other
+    /// way, such as its own web routes or timers. Unless the bus is started, it yields the
+    /// retryable refusal.
+    pub fn admit(&self) -> Result<Admission, Fault> {
+        Admission::new(&self.0)
     }
 
     /// Where it is in its life.

@@ -25,7 +25,7 @@ pub use contract::{Client, Empty, Event, Operation, OperationKind, Publisher, Se
 pub use endpoint::{Authorizer, Endpoint, HandlerError, HandlerService, Invocation};
 pub use error::{ConfigError, Error, Fate, StartError, TransportFailure};
 pub use health::{Health, TransportHealth};
-pub use lifecycle::{State, StopReport};
+pub use lifecycle::{Admission, State, StopReport};
 pub use outbound::{CallOptions, Caller};
 pub use settings::Settings;
 pub use signal::shutdown_signal;

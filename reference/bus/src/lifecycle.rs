@@ -1,6 +1,7 @@
 //! Starting and stopping. One transition happens at a time, in a task of its own, so that a caller
 //! who stops waiting cannot leave it half done.
 
+mod admission;
 mod drain;
 mod gate;
 mod run;
@@ -11,6 +12,7 @@ use std::fmt;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+pub use admission::Admission;
 use futures_util::FutureExt;
 use parking_lot::{Mutex, RwLock};
 pub(crate) use run::{Run, Work};

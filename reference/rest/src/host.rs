@@ -36,6 +36,8 @@ pub enum HostError {
 /// Runs `bus` until SIGTERM or SIGINT, and serves `routes` and the [health routes](health_routes)
 /// from before its start to the end of its drain.
 ///
+/// Routes of your own take part in the drain if they are [`gated`](crate::gated).
+///
 /// It returns at most 3 s after the bus has stopped, whatever clients do.
 pub async fn host(
     bus: &Bus,

@@ -19,13 +19,16 @@
 //! ```
 
 mod client;
+mod gate;
 mod headers;
 mod health;
 mod host;
+mod refusal;
 mod server;
 
 pub use axum;
 pub use client::RestClient;
+pub use gate::gated;
 pub use health::health_routes;
 pub use host::{HostError, host, host_until};
 pub use server::RestServer;

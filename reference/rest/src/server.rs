@@ -10,10 +10,7 @@ use busproof::transport::{
     Assurance, Dispatcher, Probe, Routed, Server, Transport, TransportError, TransportErrorKind,
     Usage, async_trait,
 };
-use busproof::wire::{
-    Bytes, CONTENT_TYPE, Envelope, Headers, PROBLEM_CONTENT_TYPE, Problem, header, new_id,
-    timestamp,
-};
+use busproof::wire::{Bytes, CONTENT_TYPE, Envelope, Headers, header, new_id, timestamp};
 use busproof::{Fault, OperationKind};
 use http::request::Parts;
 use http::{HeaderValue, Method, StatusCode};
@@ -21,11 +18,10 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use percent_encoding::percent_decode_str;
 
 use crate::headers;
+use crate::refusal::{discard, problem};
 
 /// How long a client may take to send a body. It is admitted work meanwhile.
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
-/// How long the body of a request that was turned away is still read.
-const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Serves a bus's handlers as `POST {prefix}/{channel}`, with the bare payload as the body.
 ///
@@ -181,14 +177,6 @@ impl Shared {
     }
 }
 
-/// Closing a connection with unread bytes resets it, and the reset can overtake the answer.
-fn discard(mut body: Body) {
-    if !body.is_end_stream() {
-        let read = async move { while let Some(Ok(_)) = body.frame().await {} };
-        tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, read));
-    }
-}
-
 fn success(reply: Envelope, native: bool) -> Response {
     // The only header that came from outside is the correlation id, and that came over HTTP.
     let mut headers = headers::to_http(&reply.headers).unwrap_or_default();
@@ -199,13 +187,4 @@ fn success(reply: Envelope, native: bool) -> Response {
         );
     }
     (headers, reply.body).into_response()
-}
-
-fn problem(fault: &Fault, error_id: &str) -> Response {
-    let status =
-        StatusCode::from_u16(fault.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-    let media = [(http::header::CONTENT_TYPE, PROBLEM_CONTENT_TYPE)];
-    let retry =
-        (status == StatusCode::SERVICE_UNAVAILABLE).then_some([(http::header::RETRY_AFTER, "1")]);
-    (status, media, retry, Problem::write(fault, error_id)).into_response()
 }

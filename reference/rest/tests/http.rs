@@ -1,12 +1,14 @@
 //! The REST transport on real listeners, beyond what the specification asks.
 
 use axum::Router;
+use busproof::memory::MemoryBroker;
 use busproof::transport::TransportErrorKind;
-use busproof::{Bus, CallOptions, Context, Endpoint, Error, Intake, Operation};
-use busproof_rest::{RestClient, RestServer, host_until};
+use busproof::{Bus, CallOptions, Context, Endpoint, Error, Intake, Operation, State};
+use busproof_rest::{RestClient, RestServer, gated, host_until};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{mpsc, oneshot};
 
 fn echo() -> Operation {
     Operation::request("Shop.IEcho", "Echo").on("größe/50% a+b")
@@ -117,6 +119,54 @@ async fn a_plain_client_gets_json_even_for_a_body_with_a_byte_order_mark() {
             .await
             .starts_with("HTTP/1.1 404")
     );
+}
+
+#[tokio::test]
+async fn a_gated_route_of_ones_own_holds_the_drain_and_may_still_publish() {
+    let builder = Bus::builder("shop").transport("memory", MemoryBroker::new());
+    let bus = builder
+        .calls_named("placed", vec![Operation::event("Placed")], None)
+        .build()
+        .unwrap();
+    let (entered, mut entries) = mpsc::unbounded_channel();
+    let placed = bus.caller("placed").unwrap();
+    let order = async move || {
+        let (release, released) = oneshot::channel::<()>();
+        entered.send(release).unwrap();
+        released.await.unwrap();
+        format!("{:?}", placed.send(0, &1).await)
+    };
+    let routes = gated(
+        &bus,
+        Router::new().route("/order", axum::routing::get(order)),
+    );
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    let get = || {
+        exchange(
+            &address,
+            b"GET /order HTTP/1.1\r\nhost: x\r\nconnection: close\r\n\r\n",
+        )
+    };
+    let (terminate, terminated) = oneshot::channel();
+    let operator = async {
+        let release = entries.recv().await.unwrap();
+        terminate.send(()).unwrap();
+        bus.watch_state()
+            .wait_for(|state| *state != State::Started)
+            .await
+            .unwrap();
+        assert!(get().await.starts_with("HTTP/1.1 503"));
+        release.send(()).unwrap();
+    };
+    bus.start().await.unwrap();
+    let (report, answer, ()) = tokio::join!(
+        host_until(&bus, listener, routes, terminated),
+        get(),
+        operator
+    );
+    assert!(answer.ends_with("Ok(())"), "{answer}");
+    assert!(report.unwrap().is_clean());
 }
 
 #[test]

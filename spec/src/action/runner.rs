@@ -26,6 +26,8 @@ pub struct Run {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Endpoint {
+    /// Nowhere, on a machine where the runner can start a broker of its own.
+    Own,
     /// At a real broker.
     Live,
     /// At a port that refuses connections, with the password `dead-endpoint-password`.

@@ -150,10 +150,22 @@ pub enum Link {
     Cut,
     /// Open connections are reset; new ones are refused.
     Refused,
+    /// Open connections are reset; new ones are accepted and closed at once.
+    Dropping,
     /// Connections stay open, and nothing passes.
     BlackHole,
     /// Everything works again.
     Restored,
+}
+
+/// A bound on connections.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Connections {
+    /// The node.
+    pub node: String,
+    /// The most that its link may accept during this step.
+    pub at_most: usize,
 }
 
 /// A call by the witness.

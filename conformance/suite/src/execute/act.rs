@@ -110,7 +110,15 @@ impl Stage<'_> {
             Link::Cut => drop(link.cut().await),
             Link::Refused => drop(link.refuse().await),
             Link::BlackHole => link.black_hole().await,
-            Link::Restored => link.restore().await.map_err(rig)?,
+            Link::Dropping => {
+                // With nowhere to forward to, the proxy closes what it accepts.
+                link.forward_to("");
+                link.cut().await;
+            }
+            Link::Restored => {
+                self.connect_link(&step.node);
+                link.restore().await.map_err(rig)?;
+            }
         }
         Ok(())
     }

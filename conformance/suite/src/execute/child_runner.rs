@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::{fs, io};
 
-use busproof_fixtures::{BrokerKind, FaultProxy};
+use busproof_fixtures::{BrokerKind, FaultProxy, SOURCES_VARIABLE};
 use busproof_spec::action::{Endpoint, Run};
 
 use super::stage::Stage;
@@ -21,12 +21,11 @@ impl Stage<'_> {
             .command();
         for (name, _) in std::env::vars_os() {
             let text = name.to_string_lossy();
-            if text.starts_with("ANYPROTOCOL_") || text.starts_with("BUSPROOF_BROKER_SOURCES") {
+            if text.starts_with("ANYPROTOCOL_") || text == SOURCES_VARIABLE {
                 command.env_remove(name);
             }
         }
-        if let Some(endpoint) = step.endpoint {
-            let uri = self.endpoint(endpoint).await?;
+        if let Some(uri) = self.endpoint(step.endpoint).await? {
             command.env(BrokerKind::RabbitMq.endpoint_variable(), uri);
         }
         let folder = tempfile::tempdir().map_err(rig)?;
@@ -56,18 +55,19 @@ impl Stage<'_> {
         Ok(())
     }
 
-    async fn endpoint(&mut self, endpoint: Endpoint) -> Result<String, Abort> {
+    async fn endpoint(&mut self, endpoint: Option<Endpoint>) -> Result<Option<String>, Abort> {
         let dead = |address: SocketAddr| format!("amqp://nobody:dead-endpoint-password@{address}");
         match endpoint {
-            Endpoint::Live => {
+            None | Some(Endpoint::Own) => Ok(None),
+            Some(Endpoint::Live) => {
                 let broker = self
                     .job
                     .broker
                     .as_ref()
                     .ok_or_else(|| rig("there is no broker"))?;
-                Ok(broker.endpoint().to_owned())
+                Ok(Some(broker.endpoint().to_owned()))
             }
-            Endpoint::Refusing => {
+            Some(Endpoint::Refusing) => {
                 // Holding the port keeps a concurrent scenario from listening on it.
                 let port = FaultProxy::bind().await.map_err(rig)?;
                 port.refuse().await;
@@ -76,12 +76,12 @@ impl Stage<'_> {
                     let _held = port;
                     std::future::pending().await
                 });
-                Ok(uri)
+                Ok(Some(uri))
             }
-            Endpoint::Foreign => {
+            Some(Endpoint::Foreign) => {
                 let (address, server) = http::canned(Default::default()).await.map_err(rig)?;
                 self.spawn(server);
-                Ok(dead(address))
+                Ok(Some(dead(address)))
             }
         }
     }

@@ -1,4 +1,4 @@
-//! What the suite does with queues, through its witness.
+//! The evidence that the suite has to go and fetch, and what it does to queues.
 
 use busproof_spec::action::{Change, Queue, Replay, Sabotage, Tamper};
 use busproof_spec::{Action, capability};
@@ -21,7 +21,7 @@ fn seen(message: &RawMessage) -> Seen {
 }
 
 impl Stage<'_> {
-    /// Takes one look at the queues for a step that is about them.
+    /// Takes one look at the queues or the link that a step is about.
     pub async fn gather(&mut self, action: &Action, facts: &Facts<'_>) -> Result<(), Abort> {
         match action {
             Action::Queued(step) => {
@@ -34,6 +34,12 @@ impl Stage<'_> {
                 let (place, name) = self.queue(&step.node, &step.channel, Queue::DeadLetters)?;
                 let letters = self.take(&place, &name).await?;
                 self.dead_letters.entry(place).or_default().extend(letters);
+                Ok(())
+            }
+            Action::Connections(step) => {
+                let accepted = self.link(&step.node)?.accepted();
+                self.recorder
+                    .record(Event::Accepted(step.node.clone(), accepted));
                 Ok(())
             }
             Action::Tamper(step) => self.tamper(step).await,

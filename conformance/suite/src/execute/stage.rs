@@ -76,10 +76,8 @@ impl<'j> Stage<'j> {
         }
         for name in scenario.nodes.keys() {
             let link = FaultProxy::bind().await.map_err(rig)?;
-            if let Some(broker) = broker {
-                link.forward_to(broker.address());
-            }
             self.links.insert(name.clone(), link);
+            self.connect_link(name);
         }
         Ok(())
     }
@@ -105,11 +103,6 @@ impl<'j> Stage<'j> {
             LaunchError::Broke(_) => rig(format!("`{name}` could not be launched: {error}")),
         })?;
         let addresses = launched.addresses.clone();
-        if let (None, Some(link), Some(http)) =
-            (&self.job.broker, self.links.get(name), addresses.http)
-        {
-            link.forward_to(http.to_string());
-        }
         self.recorder
             .record(Event::Launched(instance.clone(), Box::new(launched)));
         let node = Some(node);
@@ -121,7 +114,22 @@ impl<'j> Stage<'j> {
                 node,
             },
         );
+        self.connect_link(name);
         Ok(())
+    }
+
+    /// Points a node's link at the broker or, over HTTP, at the node once it is launched.
+    pub fn connect_link(&self, name: &str) {
+        let listener = || Some(self.nodes.get(name)?.addresses.http?.to_string());
+        let upstream = self
+            .job
+            .broker
+            .as_ref()
+            .map(|broker| broker.address())
+            .or_else(listener);
+        if let (Some(link), Some(upstream)) = (self.links.get(name), upstream) {
+            link.forward_to(upstream);
+        }
     }
 
     fn plan(&self, name: &str) -> Result<Plan, Abort> {

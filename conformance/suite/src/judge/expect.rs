@@ -80,6 +80,7 @@ impl Facts<'_> {
             Action::Running(handler) => self.running(handler),
             Action::Attempts(attempts) => self.attempt_count(attempts),
             Action::Queued(queued) => self.queued(queued),
+            Action::Connections(connections) => self.connections(connections),
             Action::DeadLetters(dead_letters) => self.dead_letters(dead_letters),
             Action::Tamper(tamper) => self.requeued(&tamper.id, "waits in the queue"),
             Action::Replay(replay) => self.requeued(&replay.id, "is a dead letter"),

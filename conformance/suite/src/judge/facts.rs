@@ -48,6 +48,8 @@ pub(crate) struct DuringStep {
     pub probes: Vec<HealthAnswer>,
     pub awaiting_probe: bool,
     pub count: Option<u64>,
+    /// The first and the latest count of accepted connections.
+    pub accepted: Option<(usize, usize)>,
     pub took: bool,
     /// Whether the step reached a handler or a stub, or put a message into a queue.
     pub acted: bool,
@@ -193,6 +195,9 @@ impl<'s> Facts<'s> {
                 node.stop_told.get_or_insert(now);
             }
             Event::Link(..) => self.redelivery_provoked = true,
+            Event::Accepted(_, count) => {
+                self.current.accepted.get_or_insert((*count, 0)).1 = *count;
+            }
             Event::Counted(_, count) => self.current.count = Some(*count),
             Event::Took(place, messages) => self.took(place, messages),
             Event::Put(place, id, message) => self.put_back(place, id, message),

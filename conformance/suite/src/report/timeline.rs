@@ -55,6 +55,9 @@ fn describe(event: &Event) -> Option<(String, String)> {
         Event::Heard(instance, report) => node(instance, heard(report)),
         Event::Signalled(instance) => node(instance, "<- SIGTERM".to_owned()),
         Event::Link(name, link) => Some((name.clone(), format!("link: {}", brief(link)))),
+        Event::Accepted(name, count) => {
+            Some((name.clone(), format!("link: {count} connections so far")))
+        }
         Event::Counted(place, count) => witness(format!("counts {count} in {}", queue(place))),
         Event::Took(place, messages) => {
             let ids: Vec<_> = messages

@@ -10,8 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::Handler;
 use super::attempt::{Failure, Job, Origin};
 use crate::bus::Core;
-use crate::lifecycle::Work;
-use crate::{Operation, log};
+use crate::{Admission, Operation, log};
 
 /// A [`Server`](crate::transport::Server)'s handle to its bus.
 #[derive(Clone)]
@@ -22,7 +21,7 @@ pub struct Dispatcher {
 
 /// A request that has passed the gate. A drain waits until it is dropped or answered.
 pub struct Admitted {
-    work: Work,
+    admission: Admission,
     link: usize,
 }
 
@@ -40,13 +39,9 @@ impl Dispatcher {
 
     /// Passes the gate that all transports of the bus share, or yields the retryable refusal.
     pub fn admit(&self) -> Result<Admitted, Fault> {
-        let run = self.core.upgrade().and_then(|core| core.lifecycle.run());
-        let Some(work) = run.and_then(|run| run.admit_inbound()) else {
-            tracing::debug!(event_id = log::REJECTED, "the gate is closed");
-            return Err(Fault::unavailable());
-        };
+        let core = self.core.upgrade().ok_or_else(Fault::unavailable)?;
         Ok(Admitted {
-            work,
+            admission: Admission::new(&core)?,
             link: self.link,
         })
     }
@@ -55,7 +50,7 @@ impl Dispatcher {
 impl Admitted {
     /// Finds the handler on `channel` that fits the headers.
     pub fn route(self, channel: &str, headers: &Headers) -> Result<Routed, Fault> {
-        let served = &self.work.run.core.wiring.links[self.link].served;
+        let served = &self.admission.run().core.wiring.links[self.link].served;
         let Some(handler) = served
             .get(channel)
             .and_then(|router| router.find(headers))
@@ -84,7 +79,7 @@ impl Routed {
     /// Completes when a stop will wait no longer. A server that is still reading the request should
     /// then answer [`Fault::unavailable`].
     pub async fn cancelled(&self) {
-        self.admitted.work.run.cancelled.cancelled().await;
+        self.admitted.admission.cancelled().await;
     }
 
     /// Runs the handler once, and returns its reply, which is empty for a one-way message.
@@ -102,7 +97,7 @@ impl Routed {
         let task = tokio::spawn(async move {
             let Self { admitted, handler } = &self;
             let job = Job {
-                run: &admitted.work.run,
+                run: admitted.admission.run(),
                 link: admitted.link,
                 handler,
                 envelope: &Arc::new(envelope),

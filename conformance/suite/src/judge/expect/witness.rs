@@ -1,4 +1,4 @@
-use busproof_spec::action::{Answer, DeadLetters, Queue, Queued};
+use busproof_spec::action::{Answer, Connections, DeadLetters, Queue, Queued};
 use serde_json::Value;
 
 use super::{
@@ -15,6 +15,19 @@ impl Facts<'_> {
             step.node, step.channel
         );
         same(&what, Some(step.count), self.current.count).map_err(not_yet)
+    }
+
+    pub(super) fn connections(&self, step: &Connections) -> Checked {
+        let expected = format!("`{}` makes at most {} connections", step.node, step.at_most);
+        match self
+            .current
+            .accepted
+            .map(|(first, latest)| latest.saturating_sub(first))
+        {
+            Some(made) if made > step.at_most => broken(expected, made.to_string()),
+            Some(_) => Ok(()),
+            None => waiting(expected, "they were not counted"),
+        }
     }
 
     pub(super) fn requeued(&self, id: &str, condition: &str) -> Checked {
