@@ -10,6 +10,8 @@ mod health;
 mod inbound;
 mod lifecycle;
 mod log;
+#[doc(hidden)]
+pub mod macro_support;
 pub mod memory;
 mod outbound;
 mod settings;
@@ -18,6 +20,7 @@ pub mod transport;
 
 pub use builder::{BusBuilder, Intake};
 pub use bus::Bus;
+pub use busproof_macros::{Event, contract};
 pub use busproof_wire as wire;
 pub use busproof_wire::{Fault, FaultDetail};
 pub use context::Context;

@@ -1,0 +1,196 @@
+//! One method of a contract, and the rules for its signature.
+
+use heck::ToUpperCamelCase;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::{FnArg, Ident, PatType, ReceiverKind, ReturnType, Safety, Signature, TraitItemFn, Type};
+
+use super::types;
+use crate::options::{Options, Site};
+use crate::problems::Problems;
+
+/// The shape of a method, for error messages.
+pub(super) const EXAMPLE: &str =
+    "`async fn get(&self, context: Context, request: Request) -> Result<Reply, HandlerError>;`";
+
+/// It is complete only if reading it reported no problem.
+pub(super) struct Method<'a> {
+    pub function: &'a TraitItemFn,
+    pub name: String,
+    pub options: Options,
+    pub payload: Option<&'a PatType>,
+    pub kind: Kind<'a>,
+}
+
+pub(super) enum Kind<'a> {
+    /// The caller waits for a value of this type.
+    Request(&'a Type),
+    /// The caller waits for `{}`.
+    Acknowledged,
+    /// The caller does not wait for the handler.
+    Command,
+}
+
+impl<'a> Method<'a> {
+    pub fn read(function: &'a TraitItemFn, problems: &mut Problems) -> Self {
+        let signature = &function.sig;
+        let options = Options::from_attributes(&Site::METHOD, &function.attrs, problems);
+        check_declaration(function, problems);
+        check_receiver(signature, problems);
+        let payload = read_parameters(signature, problems);
+        let kind = match (read_reply(signature, problems), &options.acknowledged) {
+            (Some(reply), None) => Kind::Request(reply),
+            (Some(reply), Some(flag)) => {
+                problems.report(
+                    flag,
+                    "a method that returns a value is always answered; remove `acknowledged`, or return `Result<(), _>`",
+                );
+                Kind::Request(reply)
+            }
+            (None, Some(_)) => Kind::Acknowledged,
+            (None, None) => Kind::Command,
+        };
+        let name = match &options.name {
+            Some(name) => name.value(),
+            None => signature.ident.unraw().to_string().to_upper_camel_case(),
+        };
+        Self {
+            function,
+            name,
+            options,
+            payload,
+            kind,
+        }
+    }
+
+    pub fn ident(&self) -> &Ident {
+        &self.function.sig.ident
+    }
+
+    /// The value through which the client and the server send and read this method's types.
+    pub fn typed(&self) -> TokenStream {
+        let empty = quote!(::busproof::Empty);
+        let payload = self
+            .payload
+            .map_or(empty.clone(), |payload| payload.ty.to_token_stream());
+        let reply = match self.kind {
+            Kind::Request(reply) => reply.to_token_stream(),
+            Kind::Acknowledged | Kind::Command => empty,
+        };
+        quote!(::busproof::macro_support::typed::<#payload, #reply>())
+    }
+}
+
+fn check_declaration(function: &TraitItemFn, problems: &mut Problems) {
+    let signature = &function.sig;
+    for attribute in &function.attrs {
+        if attribute.path().is_ident("cfg") {
+            problems.report(
+                attribute,
+                "a contract has the same methods in every build; move this method to a contract of its own, under the `cfg`",
+            );
+        }
+    }
+    if signature.asyncness.is_none() {
+        problems.report(
+            signature.fn_token,
+            "a contract method is asynchronous; write `async fn`",
+        );
+    }
+    if let Safety::Unsafe(token) = signature.safety {
+        problems.report(
+            token,
+            "a contract method cannot be `unsafe`; remove the keyword",
+        );
+    }
+    problems.forbid_generics(
+        &signature.generics,
+        "a contract method cannot be generic, as both sides must agree on its types; use concrete, owned ones",
+    );
+    if let Some(body) = &function.default {
+        problems.report(
+            body,
+            "a contract method has no default body; end it with `;`, and move the body to the `impl`",
+        );
+    }
+}
+
+fn check_receiver(signature: &Signature, problems: &mut Problems) {
+    match signature.inputs.first() {
+        Some(FnArg::Receiver(receiver)) => {
+            if !matches!(receiver.kind, ReceiverKind::Reference(_, _, None)) {
+                problems.report(
+                    receiver,
+                    "calls share one server and run at the same time; take `&self`, and keep what changes behind a lock",
+                );
+            }
+        }
+        _ => problems.report(
+            &signature.ident,
+            "this method has no receiver; add `&self` as its first parameter",
+        ),
+    }
+}
+
+/// Checks what follows the receiver, and returns the payload.
+fn read_parameters<'a>(signature: &'a Signature, problems: &mut Problems) -> Option<&'a PatType> {
+    let parameters = signature.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(parameter) => Some(parameter),
+        FnArg::Receiver(_) => None,
+    });
+    let mut parameters: Vec<_> = parameters.collect();
+    match parameters
+        .iter()
+        .position(|parameter| types::is_context(&parameter.ty))
+    {
+        Some(place) => {
+            let context = parameters.remove(place);
+            if place > 0 {
+                problems.report(
+                    context,
+                    "the context comes before the payload; move it to just after `&self`",
+                );
+            }
+            if let Type::Reference(reference) = types::bare(&context.ty) {
+                problems.report(reference, "the context is passed by value; write `Context`");
+            }
+        }
+        None => problems.report(
+            &signature.ident,
+            "this method takes no context; add `context: busproof::Context` after `&self`",
+        ),
+    }
+    if let Some(second) = parameters.get(1) {
+        problems.report(
+            second,
+            "a method takes at most one payload; gather its parameters in a struct",
+        );
+    }
+    for parameter in &parameters {
+        types::check_sendable(&parameter.ty, "payload", problems);
+    }
+    parameters.first().copied()
+}
+
+/// Checks the return type, and returns the `T` of its `Result` unless that is `()`.
+fn read_reply<'a>(signature: &'a Signature, problems: &mut Problems) -> Option<&'a Type> {
+    const NOT_A_RESULT: &str = "a contract method returns a `Result`; write `-> Result<Reply, HandlerError>`, or `-> Result<(), HandlerError>` for no reply";
+    const STREAM: &str = "a method cannot return `impl Trait`, and streamed replies are not supported; return `Result<Reply, HandlerError>` with a concrete reply, such as a `Vec`";
+
+    let ReturnType::Type(_, output) = &signature.output else {
+        problems.report(&signature.ident, NOT_A_RESULT);
+        return None;
+    };
+    let success = types::success_of(output);
+    match (types::bare(success.unwrap_or(output)), success) {
+        (opaque @ Type::ImplTrait(_), _) => problems.report(opaque, STREAM),
+        (_, None) => problems.report(output, NOT_A_RESULT),
+        (Type::Tuple(tuple), _) if tuple.elems.is_empty() => {}
+        (_, Some(reply)) => {
+            types::check_sendable(reply, "reply", problems);
+            return Some(reply);
+        }
+    }
+    None
+}
