@@ -1,120 +1,88 @@
 //! What the output of `#[contract]` calls. It is no part of the public interface.
+//!
+//! These wrappers shape compile errors: each missing trait is reported once, at the user's type.
+//! That is also why the calls return boxed futures. An opaque one carries its function's bounds,
+//! and the compiler would report them again at every use.
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{Caller, Context, Empty, Endpoint, Error, HandlerError, Operation};
 
-/// A type that both sides of a contract can write and read.
+/// A payload as the client needs it, or a reply as the server does.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be the payload or the reply of a contract method",
-    label = "this must be `Serialize + DeserializeOwned + Send + Sync`",
-    note = "add `#[derive(serde::Serialize, serde::Deserialize)]` to the type"
+    message = "`{Self}` cannot be sent in a message",
+    label = "this must be `Serialize` and `Sync`",
+    note = "add `#[derive(serde::Serialize)]` to the type"
 )]
-pub trait Payload: Serialize + DeserializeOwned + Send + Sync + 'static {}
+pub trait Writable: Serialize + Sync {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Payload for T {}
+impl<T: Serialize + Sync> Writable for T {}
 
-/// Both sides of a method with the payload `P` and the reply `R`.
-///
-/// Only this function asks anything of the two types. A type that is unfit thus causes the same
-/// error in the client and in the server, and the compiler shows it once.
-pub fn typed<P: Payload, R: Payload>() -> impl Typed<P, R> {
-    Json
+/// A payload as the server needs it, or a reply as the client does.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be read from a message",
+    label = "this must be `DeserializeOwned` and `Send`",
+    note = "add `#[derive(serde::Deserialize)]` to the type"
+)]
+pub trait Readable: DeserializeOwned + Send + 'static {}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeserializeOwned + Send + 'static> Readable for T {}
+
+/// See [`Caller::request`].
+pub fn request<'a, P: Writable, R: Readable>(
+    caller: &'a Caller,
+    operation: usize,
+    payload: &'a P,
+) -> BoxFuture<'a, Result<R, Error>> {
+    Box::pin(caller.request(operation, payload))
 }
 
-/// The methods of [`Caller`] and the constructors of [`Endpoint`], without their serde bounds.
-pub trait Typed<P, R>: Send {
-    /// See [`Caller::request`].
-    fn request(
-        self,
-        caller: &Caller,
-        operation: usize,
-        payload: &P,
-    ) -> impl Future<Output = Result<R, Error>> + Send;
-
-    /// See [`Caller::send`].
-    fn send(
-        self,
-        caller: &Caller,
-        operation: usize,
-        payload: &P,
-    ) -> impl Future<Output = Result<(), Error>> + Send;
-
-    /// See [`Endpoint::new`].
-    fn endpoint<S, F>(
-        self,
-        operation: Operation,
-        service: Arc<S>,
-        handler: impl Fn(Arc<S>, Context, P) -> F + Copy + Send + Sync + 'static,
-    ) -> Endpoint
-    where
-        S: Send + Sync + 'static,
-        F: Future<Output = Result<R, HandlerError>> + Send + 'static;
-
-    /// See [`Endpoint::without_payload`].
-    fn endpoint_without_payload<S, F>(
-        self,
-        operation: Operation,
-        service: Arc<S>,
-        handler: impl Fn(Arc<S>, Context, Empty) -> F + Copy + Send + Sync + 'static,
-    ) -> Endpoint
-    where
-        S: Send + Sync + 'static,
-        F: Future<Output = Result<R, HandlerError>> + Send + 'static;
+/// See [`Caller::send`].
+pub fn send<'a, P: Writable>(
+    caller: &'a Caller,
+    operation: usize,
+    payload: &'a P,
+) -> BoxFuture<'a, Result<(), Error>> {
+    Box::pin(caller.send(operation, payload))
 }
 
-struct Json;
+/// [`Endpoint::new`], for a method of `service`.
+pub fn endpoint<P: Readable, R: Writable, S, F>(
+    operation: Operation,
+    service: Arc<S>,
+    method: fn(Arc<S>, Context, P) -> F,
+) -> Endpoint
+where
+    S: Send + Sync + 'static,
+    F: Future<Output = Result<R, HandlerError>> + Send + 'static,
+{
+    Endpoint::new(operation, move |context, payload| {
+        method(service.clone(), context, payload)
+    })
+}
 
-impl<P: Payload, R: Payload> Typed<P, R> for Json {
-    fn request(
-        self,
-        caller: &Caller,
-        operation: usize,
-        payload: &P,
-    ) -> impl Future<Output = Result<R, Error>> + Send {
-        caller.request(operation, payload)
-    }
+/// [`Endpoint::without_payload`], for a method of `service`.
+pub fn endpoint_without_payload<R: Writable, S, F>(
+    operation: Operation,
+    service: Arc<S>,
+    method: fn(Arc<S>, Context) -> F,
+) -> Endpoint
+where
+    S: Send + Sync + 'static,
+    F: Future<Output = Result<R, HandlerError>> + Send + 'static,
+{
+    Endpoint::without_payload(operation, move |context, Empty {}| {
+        method(service.clone(), context)
+    })
+}
 
-    fn send(
-        self,
-        caller: &Caller,
-        operation: usize,
-        payload: &P,
-    ) -> impl Future<Output = Result<(), Error>> + Send {
-        caller.send(operation, payload)
-    }
-
-    fn endpoint<S, F>(
-        self,
-        operation: Operation,
-        service: Arc<S>,
-        handler: impl Fn(Arc<S>, Context, P) -> F + Copy + Send + Sync + 'static,
-    ) -> Endpoint
-    where
-        S: Send + Sync + 'static,
-        F: Future<Output = Result<R, HandlerError>> + Send + 'static,
-    {
-        Endpoint::new(operation, move |context, payload| {
-            handler(service.clone(), context, payload)
-        })
-    }
-
-    fn endpoint_without_payload<S, F>(
-        self,
-        operation: Operation,
-        service: Arc<S>,
-        handler: impl Fn(Arc<S>, Context, Empty) -> F + Copy + Send + Sync + 'static,
-    ) -> Endpoint
-    where
-        S: Send + Sync + 'static,
-        F: Future<Output = Result<R, HandlerError>> + Send + 'static,
-    {
-        Endpoint::without_payload(operation, move |context, empty| {
-            handler(service.clone(), context, empty)
-        })
-    }
+/// What a method returned, with its error as a [`HandlerError`].
+pub fn outcome<R, E: Into<HandlerError>>(returned: Result<R, E>) -> Result<R, HandlerError> {
+    returned.map_err(Into::into)
 }

@@ -370,10 +370,10 @@ fn events_of_every_shape_have_names_and_keys() {
     assert_eq!(Door::Opened.key(), None);
 }
 
-/// Names that generated code might trip over. It is public so that `missing_docs` applies.
+/// Names that generated code might trip over. It is public so that the lints for public items apply.
 pub mod awkward {
     #![no_implicit_prelude]
-    #![deny(missing_docs, missing_debug_implementations, unused_qualifications)]
+    #![deny(missing_debug_implementations, unused_qualifications)]
 
     use ::busproof::{Context as BusContext, Fault};
 

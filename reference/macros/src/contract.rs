@@ -31,16 +31,17 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     };
     let mut problems = Problems::default();
     let contract = Contract::read(options, &item, &mut problems);
-    let mut errors = problems.into_errors();
-    match errors.next() {
-        Some(first) => stand_ins(&contract, first, errors),
-        None => {
-            let definition = with_send_futures(without_options(&item));
-            let client = client::generate(&contract);
-            let server = server::generate(&contract);
-            quote!(#definition #client #server)
-        }
+    if !problems.is_empty() {
+        // After an error here the compiler does not complain of the missing client and server. The
+        // trait stays for editors, unless it has a member that is not valid Rust.
+        let invalid = |member| matches!(member, &TraitItem::Verbatim(_));
+        let definition = (!item.items.iter().any(invalid)).then(|| without_options(&item));
+        return quote!(#problems #definition);
     }
+    let definition = with_send_futures(without_options(&item));
+    let client = client::generate(&contract);
+    let server = server::generate(&contract);
+    quote!(#definition #client #server)
 }
 
 fn parse_trait(item: TokenStream) -> syn::Result<ItemTrait> {
@@ -119,7 +120,7 @@ fn report_stray(member: &TraitItem, problems: &mut Problems) {
         ),
         other => problems.report(
             other,
-            format!("a contract holds only plain methods; write each as {}", method::EXAMPLE),
+            format!("a contract holds only plain methods, without `pub` or macros; write each as {}", method::EXAMPLE),
         ),
     }
 }
@@ -156,30 +157,4 @@ fn with_send_futures(mut item: ItemTrait) -> ItemTrait {
         }
     }
     item
-}
-
-/// The errors, and enough of a contract that its uses add none.
-///
-/// The trait stays as it was written. The client and the server become aliases of the first error:
-/// the compiler says nothing more about a type that failed to expand.
-fn stand_ins(
-    contract: &Contract,
-    first_error: TokenStream,
-    other_errors: impl Iterator<Item = TokenStream>,
-) -> TokenStream {
-    let Contract {
-        item,
-        client,
-        server,
-        ..
-    } = contract;
-    let visibility = &item.vis;
-    let definition = without_options(item);
-    quote! {
-        #[allow(async_fn_in_trait)]
-        #definition
-        #visibility type #client = #first_error;
-        #visibility type #server<T> = #client;
-        #(#other_errors)*
-    }
 }

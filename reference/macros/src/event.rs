@@ -33,7 +33,9 @@ pub(crate) fn expand(item: &DeriveInput) -> TokenStream {
 
     let mut generics = item.generics.clone();
     if !generics.params.is_empty() {
-        let bound = parse_quote!(Self: ::busproof::macro_support::Payload);
+        let bound = parse_quote! {
+            Self: ::busproof::macro_support::Readable + ::busproof::macro_support::Writable
+        };
         generics.make_where_clause().predicates.push(bound);
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
@@ -41,9 +43,8 @@ pub(crate) fn expand(item: &DeriveInput) -> TokenStream {
     let name = options.name_or(ident);
     let channel = options.channel.iter();
     let permissions = require(&options.permissions);
-    let errors = problems.into_errors();
     quote! {
-        #(#errors)*
+        #problems
 
         #[automatically_derived]
         impl #parameters ::busproof::Event for #ident #arguments #bounds {

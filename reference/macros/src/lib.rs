@@ -30,11 +30,14 @@ use proc_macro::TokenStream;
 /// # Example
 ///
 /// ```
+/// # #![deny(missing_docs)]
+/// # #![doc = "The generated types are documented too."]
 /// use busproof::memory::MemoryBroker;
 /// use busproof::{Bus, Context, Fault, HandlerError};
 ///
+/// /// What the shop charges.
 /// #[busproof::contract(name = "Shop.IPrices")]
-/// trait Prices {
+/// pub trait Prices {
 ///     /// The price of an article, in cents.
 ///     #[operation(idempotent)]
 ///     async fn quote(&self, context: Context, article: String) -> Result<u32, Fault>;

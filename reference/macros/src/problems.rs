@@ -32,8 +32,14 @@ impl Problems {
         }
     }
 
-    /// A `compile_error!` for each mistake, in the order in which they were found.
-    pub fn into_errors(self) -> impl Iterator<Item = TokenStream> {
-        self.0.into_iter().map(syn::Error::into_compile_error)
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// A `compile_error!` for each mistake, in the order in which they were found.
+impl ToTokens for Problems {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(self.0.iter().map(syn::Error::to_compile_error));
     }
 }

@@ -64,17 +64,19 @@ pub(super) fn generate(contract: &Contract) -> TokenStream {
 
 /// The client's method for the operation at `index`.
 fn call(contract: &Contract, index: usize, method: &Method) -> TokenStream {
-    let (parameter, payload) = match method.payload {
+    let (parameter, payload, payload_type) = match method.payload {
         Some(payload @ PatType { ty, .. }) => {
             let name = parameter_name(payload);
-            (Some(quote!(#name: &#ty)), name)
+            (Some(quote!(#name: &#ty)), name, ty.to_token_stream())
         }
-        None => (None, quote!(&::busproof::Empty {})),
+        None => (None, quote!(&::busproof::Empty {}), quote!(_)),
     };
-    let typed = method.typed();
-    let arguments = quote!(#typed, &self.caller, #index, #payload);
-    let request = quote!(::busproof::macro_support::Typed::request(#arguments).await);
-    let send = quote!(::busproof::macro_support::Typed::send(#arguments).await);
+    let reply_body = method.reply_body();
+    let arguments = quote!(&self.caller, #index, #payload);
+    let request = quote! {
+        ::busproof::macro_support::request::<#payload_type, #reply_body>(#arguments).await
+    };
+    let send = quote!(::busproof::macro_support::send::<#payload_type>(#arguments).await);
     let (reply, body) = match method.kind {
         Kind::Request(reply) => (reply.to_token_stream(), request),
         Kind::Acknowledged => (quote!(()), quote!(#request.map(|_| ()))),

@@ -68,17 +68,12 @@ impl<'a> Method<'a> {
         &self.function.sig.ident
     }
 
-    /// The value through which the client and the server send and read this method's types.
-    pub fn typed(&self) -> TokenStream {
-        let empty = quote!(::busproof::Empty);
-        let payload = self
-            .payload
-            .map_or(empty.clone(), |payload| payload.ty.to_token_stream());
-        let reply = match self.kind {
+    /// The type of the reply's body. A command has none, and what its handler yields is dropped.
+    pub fn reply_body(&self) -> TokenStream {
+        match self.kind {
             Kind::Request(reply) => reply.to_token_stream(),
-            Kind::Acknowledged | Kind::Command => empty,
-        };
-        quote!(::busproof::macro_support::typed::<#payload, #reply>())
+            Kind::Acknowledged | Kind::Command => quote!(::busproof::Empty),
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
+use syn::{PatType, ReturnType};
 
 use super::Contract;
 use super::method::{Kind, Method};
@@ -73,29 +74,34 @@ pub(super) fn generate(contract: &Contract) -> TokenStream {
 
 /// An expression for the `Endpoint` of the operation at `index`.
 fn endpoint(contract: &Contract, index: usize, method: &Method) -> TokenStream {
-    let (constructor, parameter, argument) = match method.payload {
-        Some(_) => (quote!(endpoint), quote!(payload), Some(quote!(payload))),
-        None => (quote!(endpoint_without_payload), quote!(_), None),
+    let reply_body = method.reply_body();
+    let (constructor, payload) = match method.payload {
+        Some(PatType { ty, .. }) => (
+            quote!(endpoint::<#ty, #reply_body, _, _>),
+            Some(quote!(payload)),
+        ),
+        None => (quote!(endpoint_without_payload::<#reply_body, _, _>), None),
     };
-    let reply = match method.kind {
+    let acknowledge = match method.kind {
         Kind::Request(_) => None,
         Kind::Acknowledged | Kind::Command => Some(quote!(.map(|()| ::busproof::Empty {}))),
     };
-    let signature = &method.function.sig;
     // If the context or the error is of the wrong type, the compiler points at the signature.
+    let signature = &method.function.sig;
     let context = quote_spanned!(at(&signature.inputs.iter().nth(1))=> context);
-    let convert = quote_spanned! {at(&signature.output)=>
-        ::core::convert::Into::<::busproof::HandlerError>::into
+    let output = match &signature.output {
+        ReturnType::Type(_, output) => Some(output),
+        ReturnType::Default => None,
     };
-    let (contract, ident, typed) = (&contract.item.ident, method.ident(), method.typed());
+    let returned = quote_spanned!(at(&output)=> returned);
+    let (contract, ident) = (&contract.item.ident, method.ident());
     quote! {
-        ::busproof::macro_support::Typed::#constructor(
-            #typed,
+        ::busproof::macro_support::#constructor(
             ::core::clone::Clone::clone(&operations[#index]),
             ::core::clone::Clone::clone(&self.service),
-            |service, context, #parameter| async move {
-                let outcome = <__Service as #contract>::#ident(&*service, #context, #argument).await;
-                outcome #reply .map_err(#convert)
+            |service, context, #payload| async move {
+                let returned = <__Service as #contract>::#ident(&*service, #context, #payload).await;
+                ::busproof::macro_support::outcome(#returned) #acknowledge
             },
         )
     }

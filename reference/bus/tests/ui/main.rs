@@ -1,0 +1,8 @@
+//! What the macros say about mistakes. `TRYBUILD=overwrite` rewrites the `.stderr` files.
+//!
+//! Each case also uses what it declares, to show that a mistake causes no further errors.
+
+#[test]
+fn mistakes_are_explained_where_they_are_made() {
+    trybuild::TestCases::new().compile_fail("tests/ui/rejected/*.rs");
+}
