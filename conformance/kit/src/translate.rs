@@ -30,6 +30,7 @@ macro_rules! settings {
                 $($timer: planned.$timer.map_or(default.$timer, Duration::from_millis),)*
                 $($other: planned.$other.unwrap_or(default.$other),)*
                 concurrency: planned.concurrency.or(default.concurrency),
+                ..default
             }
         }
 

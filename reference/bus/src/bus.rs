@@ -75,7 +75,7 @@ impl Bus {
     /// It turns new work away, waits for admitted work, cancels what outlasts
     /// [`Settings::drain_timeout`], and drops what also outlasts [`Settings::cancel_timeout`].
     /// Messages that were not finished stay with their queues. A drain that has begun goes on if
-    /// this future is dropped, and a second stop waits for the first.
+    /// this future is dropped, and a second stop waits for the first and gets the same report.
     pub async fn stop(&self) -> StopReport {
         lifecycle::stop(&self.0).await
     }
@@ -103,8 +103,8 @@ impl Bus {
     }
 
     /// Passes the gate that its transports share, for work that reaches the application some other
-    /// way, such as its own web routes or timers. Unless the bus is started, it yields the
-    /// retryable refusal.
+    /// way, such as its own web routes or timers. Unless the bus is started and within its
+    /// [`Settings::direct_concurrency`], it yields the retryable refusal.
     pub fn admit(&self) -> Result<Admission, Fault> {
         Admission::new(&self.0)
     }

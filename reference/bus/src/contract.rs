@@ -128,7 +128,7 @@ pub trait Client: Sized + 'static {
     /// The wrapped caller.
     fn caller(&self) -> &Caller;
 
-    /// The same client, with other options for its calls.
+    /// The same client, with these options on top of those that it has.
     #[must_use]
     fn with(&self, options: CallOptions) -> Self {
         Self::from_caller(self.caller().with(options))
@@ -146,7 +146,8 @@ pub trait Event: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Its names on the wire.
     fn operation() -> Operation;
 
-    /// Its ordering key. Events with one key are handled one at a time, as they arrived.
+    /// Its ordering key. Each replica handles the events of one key one at a time, as they reached
+    /// it. Replicas that share a queue do not wait for each other.
     fn key(&self) -> Option<String> {
         None
     }

@@ -34,6 +34,9 @@ pub enum Error {
     /// The payload cannot be written as JSON.
     #[error("the payload cannot be serialized")]
     Serialize(#[source] serde_json::Error),
+    /// The ordering key is blank, which a subscriber would take for no key.
+    #[error("the ordering key is blank")]
+    BlankKey,
     /// A send was to wait for a handler that has already ended.
     #[error("the handler that this send depends on has ended")]
     HandlerEnded,
@@ -83,6 +86,7 @@ impl Error {
             | Self::NotRunning(_)
             | Self::NotDeclared(_)
             | Self::Serialize(_)
+            | Self::BlankKey
             | Self::HandlerEnded
             | Self::TooMany { .. } => Fate::Refused,
         }

@@ -68,6 +68,8 @@ pub(crate) struct Lifecycle {
     /// Cancelled and replaced by each stop, to end the starts that were asked for before it.
     interrupt: Mutex<CancellationToken>,
     disposing: CancellationToken,
+    /// What every stop returns until the next start, whoever asked for the one that did the work.
+    last_stop: Mutex<StopReport>,
 }
 
 impl Lifecycle {
@@ -78,6 +80,7 @@ impl Lifecycle {
             running: Arc::default(),
             interrupt: Mutex::default(),
             disposing: CancellationToken::new(),
+            last_stop: Mutex::default(),
         }
     }
 
@@ -109,6 +112,7 @@ pub(crate) async fn start(core: &Arc<Core>) -> Result<(), StartError> {
     if running.is_some() {
         return Ok(());
     }
+    *core.lifecycle.last_stop.lock() = StopReport::default();
     let core = core.clone();
     to_the_end(async move {
         *running = Some(startup::start(core, interrupt).await?);
@@ -122,10 +126,11 @@ pub(crate) async fn stop(core: &Arc<Core>) -> StopReport {
     let mut running = core.lifecycle.running.clone().lock_owned().await;
     let core = core.clone();
     to_the_end(async move {
-        let report = match running.take() {
-            Some(running) => running.stop().await,
-            None => StopReport::default(),
-        };
+        if let Some(running) = running.take() {
+            let report = running.stop().await;
+            *core.lifecycle.last_stop.lock() = report;
+        }
+        let report = core.lifecycle.last_stop.lock().clone();
         if core.lifecycle.disposing.is_cancelled() && core.lifecycle.state().is_live() {
             core.lifecycle.enter(State::Disposed);
         }

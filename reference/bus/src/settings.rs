@@ -42,6 +42,9 @@ pub struct Settings {
     pub concurrency: Option<u32>,
     /// How many unsettled messages one subscription holds. It also caps `concurrency`. Default: 32.
     pub prefetch: u32,
+    /// How much work that comes through no queue, such as HTTP requests, is admitted at once. More
+    /// gets the retryable refusal. Default: 1,024.
+    pub direct_concurrency: u32,
 }
 
 impl Default for Settings {
@@ -62,6 +65,7 @@ impl Default for Settings {
             dead_letters: true,
             concurrency: None,
             prefetch: 32,
+            direct_concurrency: 1024,
         }
     }
 }
@@ -96,6 +100,7 @@ impl Settings {
             ("call_attempts", Some(self.call_attempts)),
             ("concurrency", self.concurrency),
             ("prefetch", Some(self.prefetch)),
+            ("direct_concurrency", Some(self.direct_concurrency)),
         ]);
         let inverted = self.backoff > self.max_backoff;
         let inverted = inverted.then(|| "`backoff` must be at most `max_backoff`".to_owned());

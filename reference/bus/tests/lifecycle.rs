@@ -118,6 +118,41 @@ async fn a_start_waits_60_s_for_a_broker_unless_another_failure_makes_that_point
     assert!(failures[1].to_string().contains("panicked: oops"));
 }
 
+struct Silent;
+
+#[async_trait]
+impl Transport for Silent {
+    async fn open(&self, _: &Usage) -> Result<(), TransportError> {
+        std::future::pending().await
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn refused_credentials_do_not_wait_for_another_transport_that_hangs() {
+    let denied = Broken(|| TransportError::new(TransportErrorKind::Denied, "no"));
+    let bus = Bus::builder("app")
+        .transport("a", Silent)
+        .transport("b", denied)
+        .build()
+        .unwrap();
+    let began = Instant::now();
+    assert!(matches!(bus.start().await, Err(StartError::Failed(_))));
+    assert_eq!(began.elapsed(), Duration::from_secs(1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_host_of_a_bus_learns_how_somebody_elses_stop_went() {
+    let bus = ticking(&MemoryBroker::new(), work_for).build().unwrap();
+    let elsewhere = async {
+        settle().await;
+        publish(&bus, 100).await.unwrap();
+        settle().await;
+        bus.stop().await
+    };
+    let (hosted, stopped) = tokio::join!(bus.run_until(std::future::pending::<()>()), elsewhere);
+    assert_eq!((hosted.unwrap().abandoned, stopped.abandoned), (1, 1));
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_drain_goes_on_when_its_caller_stops_waiting() {
     let broker = MemoryBroker::new();

@@ -313,3 +313,55 @@ async fn one_handler_at_a_time_gets_a_backlog_in_order() {
     }
     assert!(bus.stop().await.is_clean());
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_dead_letter_that_is_replayed_to_the_wrong_queue_is_parked_again() {
+    let (broker, tock) = (MemoryBroker::new(), Operation::event("Tock").on("ticks"));
+    let old = ticking(&broker, async |_, _| Ok(())).calls_named("tock", vec![tock.clone()], None);
+    let old = old.build().unwrap();
+    old.start().await.unwrap();
+    old.caller("tock").unwrap().send(0, &1).await.unwrap();
+    settle().await;
+    old.stop().await;
+
+    let new = ticking(&broker, async |_, _| Ok(())).endpoint(Intake::default(), idle(tock));
+    new.build().unwrap().start().await.unwrap();
+    queue(&broker)
+        .push(queue(&broker).take_dead_letters().remove(0))
+        .await;
+    settle().await;
+    assert_eq!(queue(&broker).take_dead_letters().len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn direct_work_past_its_limit_gets_the_retryable_refusal() {
+    let settings = Settings {
+        direct_concurrency: 1,
+        ..Settings::default()
+    };
+    let bus = Bus::builder("app").settings(settings).build().unwrap();
+    bus.start().await.unwrap();
+    let first = bus.admit().unwrap();
+    assert_eq!(bus.admit().err(), Some(Fault::unavailable()));
+    drop(first);
+    assert!(bus.admit().is_ok());
+}
+
+#[tokio::test(start_paused = true)]
+async fn options_add_up_and_a_blank_key_is_refused() {
+    let bus = ticking(&MemoryBroker::new(), async |_, _| Ok(()))
+        .build()
+        .unwrap();
+    bus.start().await.unwrap();
+    let keyed = bus
+        .caller("tick")
+        .unwrap()
+        .with(CallOptions::new().key(" "));
+    let caller = keyed.with(CallOptions::new().timeout(Duration::from_secs(1)));
+    assert!(matches!(caller.send(0, &1).await, Err(Error::BlankKey)));
+    caller
+        .with(CallOptions::new().key("k"))
+        .send(0, &1)
+        .await
+        .unwrap();
+}

@@ -72,6 +72,16 @@ pub fn new_id() -> Text {
     Text::from(&*uuid::Uuid::new_v4().simple().encode_lower(&mut digits))
 }
 
+/// An id of the same form that depends on nothing but `parts`. It is no secret and no signature.
+pub fn derived_id(parts: &[&[u8]]) -> Text {
+    let mut hasher = twox_hash::XxHash3_128::new();
+    for part in parts {
+        hasher.write(&(part.len() as u64).to_le_bytes());
+        hasher.write(part);
+    }
+    format!("{:032x}", hasher.finish_128()).into()
+}
+
 /// What a message is, as written in [`header::MESSAGE_TYPE`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MessageType {

@@ -20,7 +20,7 @@ pub const CONTENT_TYPE: &str = "content-type";
 pub const SENT_AT: &str = "cl-sent-at";
 /// When the caller stops waiting, as a [timestamp](crate::timestamp).
 pub const DEADLINE: &str = "cl-deadline";
-/// Messages with the same key are handled in the order in which they arrived.
+/// One subscriber handles the messages of one key in the order in which they reached it.
 pub const PARTITION_KEY: &str = "cl-partition-key";
 /// The caller's credential, with no scheme in front.
 pub const AUTH_TOKEN: &str = "cl-auth-token";

@@ -14,7 +14,7 @@ pub mod timestamp;
 
 pub use bytes::Bytes;
 pub use dead_letter::{DeadLetter, DeadLetterCategory};
-pub use envelope::{CONTENT_TYPE, Envelope, MessageType, new_id};
+pub use envelope::{CONTENT_TYPE, Envelope, MessageType, derived_id, new_id};
 pub use fault::{Fault, FaultDetail};
 pub use headers::Headers;
 pub use problem::{PROBLEM_CONTENT_TYPE, Problem};

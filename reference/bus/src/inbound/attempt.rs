@@ -33,7 +33,11 @@ pub(super) struct Job<'j> {
 #[derive(Clone, Copy)]
 pub(super) enum Origin<'j> {
     /// A queue, which has taken the message back and will deliver it again.
-    Queue { revoked: &'j CancellationToken },
+    Queue {
+        revoked: &'j CancellationToken,
+        /// The group that shares that queue, if it is shared.
+        group: Option<&'j str>,
+    },
     /// A caller, who has hung up. Nothing will bring the message again.
     Caller { gone: &'j CancellationToken },
 }
@@ -233,18 +237,17 @@ impl Job<'_> {
         )
     }
 
-    /// A queued one-way message can wait out any outage. Whoever has a caller cannot.
     fn flush(&self) -> Flush<'_> {
-        let limit = self.run.settings().request_timeout;
-        let (revoked, patience) = match (self.origin, self.handler.operation.kind) {
-            (Origin::Caller { .. }, _) | (_, OperationKind::Request) => (None, Some(limit)),
-            (Origin::Queue { revoked }, _) => (Some(revoked), None),
+        let (revoked, group) = match self.origin {
+            Origin::Queue { revoked, group } => (Some(revoked), group),
+            Origin::Caller { .. } => (None, None),
         };
+        let id = self.envelope.headers.non_blank(header::MESSAGE_ID);
         Flush {
             run: self.run,
             link: self.link,
-            revoked,
-            patience,
+            revoked: revoked.filter(|_| self.handler.operation.kind != OperationKind::Request),
+            lineage: group.zip(id.map(|id| &**id)),
         }
     }
 }
@@ -252,7 +255,7 @@ impl Job<'_> {
 impl<'j> Origin<'j> {
     fn lost(self) -> &'j CancellationToken {
         match self {
-            Self::Queue { revoked: lost } | Self::Caller { gone: lost } => lost,
+            Self::Queue { revoked: lost, .. } | Self::Caller { gone: lost } => lost,
         }
     }
 }

@@ -50,21 +50,8 @@ pub(crate) async fn pump(
         run,
         feed,
     };
-    let served = AssertUnwindSafe(pump.serve(&mut *subscription))
-        .catch_unwind()
-        .await;
-    let run = pump.run.clone();
-    // A subscription that has gone deaf must not look well.
-    let _deaf = served.err().map(|panic| {
-        let (channel, cause) = (&*pump.feed.spec.channel, log::describe_panic(&*panic));
-        tracing::error!(
-            event_id = log::UNHANDLED_ERROR,
-            channel,
-            cause,
-            "the subscription broke"
-        );
-        run.mark_stuck(pump.feed.link)
-    });
+    let (run, feed) = (pump.run.clone(), pump.feed.clone());
+    let _deaf = run.listen(feed.link, pump.serve(&mut *subscription)).await;
     run.draining.cancelled().await;
     // Releasing before this would only fetch the same messages again.
     let deadline = Instant::now() + run.settings().close_timeout / 4;

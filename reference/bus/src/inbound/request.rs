@@ -84,12 +84,13 @@ pub(super) async fn refuse(run: &Run, feed: &Feed, delivery: &mut Delivery) {
     }
 }
 
-pub(super) async fn acknowledge(run: &Run, feed: &Feed, delivery: &mut Delivery) {
+/// Whether that worked.
+pub(super) async fn acknowledge(run: &Run, feed: &Feed, delivery: &mut Delivery) -> bool {
     let deadline = Instant::now() + run.settings().send_timeout;
-    if let Err(error) = bounded(deadline, delivery.ack()).await {
-        let channel = &*feed.spec.channel;
-        tracing::warn!(channel, %error, "could not acknowledge a message, which will come again");
-    }
+    let acknowledged = bounded(deadline, delivery.ack()).await;
+    let channel = &*feed.spec.channel;
+    let warn = |error: &TransportError| tracing::warn!(channel, %error, "could not acknowledge a message, which will come again");
+    acknowledged.inspect_err(warn).is_ok()
 }
 
 async fn send(

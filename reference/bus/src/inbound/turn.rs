@@ -13,7 +13,7 @@ use super::request::{self, ReturnAddress};
 use super::retry::{Decision, Failed, Verdict};
 use super::{Feed, Handler};
 use crate::lifecycle::{Run, bounded};
-use crate::transport::Delivery;
+use crate::transport::{Audience, Delivery};
 use crate::{OperationKind, log};
 
 pub(super) struct Turn<'t> {
@@ -65,7 +65,16 @@ impl<'t> Turn<'t> {
                 self.answer(Some(handler), &envelope).await;
             }
             Some(handler) => self.handle(handler, &envelope).await,
-            None if feed.siblings.find(headers).is_some() => self.ack().await,
+            // A replayed dead letter reaches one queue only, so it has no copy next door.
+            None if feed.siblings.find(headers).is_some()
+                && headers.get(header::DEAD_LETTER_SOURCE).is_none() =>
+            {
+                tracing::debug!(
+                    channel = &*feed.spec.channel,
+                    "left a message to another subscription"
+                );
+                self.ack().await;
+            }
             None if envelope.message_type() == Some(MessageType::Request) => {
                 self.answer(None, &envelope).await;
             }
@@ -177,6 +186,10 @@ impl<'t> Turn<'t> {
             extensions: &self.delivery.extensions,
             origin: Origin::Queue {
                 revoked: &self.delivery.revoked,
+                group: match &self.feed.spec.audience {
+                    Audience::Group(group) => Some(group),
+                    Audience::Replica(_) | Audience::Replies => None,
+                },
             },
         };
         job.attempt(number).await
@@ -184,7 +197,11 @@ impl<'t> Turn<'t> {
 
     async fn ack(&mut self) {
         self.slot = None;
-        request::acknowledge(self.run, self.feed, self.delivery).await;
+        if !request::acknowledge(self.run, self.feed, self.delivery).await {
+            // Releasing it at once would run its handler again at once, and so on.
+            let _stuck = self.run.mark_stuck(self.feed.link);
+            self.wait(self.run.settings().recovery_interval).await;
+        }
     }
 
     /// Parks a message that no handler has seen.

@@ -1,4 +1,5 @@
 use busproof_wire::Fault;
+use tokio::sync::OwnedSemaphorePermit;
 
 use super::{Run, Work};
 use crate::bus::Core;
@@ -7,19 +8,26 @@ use crate::log;
 /// Work that has passed the bus's gate. A drain waits until it is dropped, and meanwhile lets it
 /// send. See [`Bus::admit`](crate::Bus::admit).
 #[must_use = "the work is admitted only until this is dropped"]
-pub struct Admission(Work);
+pub struct Admission {
+    work: Work,
+    _place: OwnedSemaphorePermit,
+}
 
 impl Admission {
     pub(crate) fn new(core: &Core) -> Result<Self, Fault> {
-        let work = core.lifecycle.run().and_then(|run| run.admit_inbound());
-        work.map(Self).ok_or_else(|| {
+        let Some(work) = core.lifecycle.run().and_then(|run| run.admit_inbound()) else {
             tracing::debug!(event_id = log::REJECTED, "the gate is closed");
-            Fault::unavailable()
-        })
+            return Err(Fault::unavailable());
+        };
+        let Ok(_place) = work.run.direct.clone().try_acquire_owned() else {
+            tracing::warn!(event_id = log::REJECTED, "`direct_concurrency` is used up");
+            return Err(Fault::unavailable());
+        };
+        Ok(Self { work, _place })
     }
 
     pub(crate) fn run(&self) -> &Run {
-        &self.0.run
+        &self.work.run
     }
 
     /// Completes when the drain timeout has passed, and the work should end.

@@ -1,11 +1,15 @@
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use futures_util::FutureExt;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::gate::{Direction, Gate};
 use crate::bus::Core;
+use crate::log;
 use crate::outbound::Replies;
 
 /// What lasts from one start to its stop. A restart gets a new one, so that nothing left over from
@@ -23,6 +27,8 @@ pub(crate) struct Run {
     pub closing: CancellationToken,
     /// Holds a token for each pump that has not yet stopped its intake.
     pub stopping_intake: TaskTracker,
+    /// A permit for each piece of work that may come in through no queue.
+    pub(super) direct: Arc<Semaphore>,
     pub replies: Replies,
     /// For each link, how many of its messages can be neither finished nor parked.
     stuck: Vec<AtomicUsize>,
@@ -46,6 +52,9 @@ impl Run {
             abandoned: CancellationToken::new(),
             closing: CancellationToken::new(),
             stopping_intake: TaskTracker::new(),
+            direct: Arc::new(Semaphore::new(
+                core.wiring.settings.direct_concurrency as usize,
+            )),
             replies: Replies::new(),
             stuck: core
                 .wiring
@@ -84,6 +93,23 @@ impl Run {
     pub fn mark_stuck(&self, link: usize) -> Stuck<'_> {
         self.stuck[link].fetch_add(1, Ordering::Relaxed);
         Stuck(&self.stuck[link])
+    }
+
+    /// Reads a subscription. If that panics, its link is unready while the result is kept: a bus
+    /// that has gone deaf must not look well.
+    pub async fn listen(&self, link: usize, read: impl Future) -> Option<Stuck<'_>> {
+        let panic = AssertUnwindSafe(read).catch_unwind().await.err()?;
+        let (transport, cause) = (
+            &self.core.wiring.links[link].name,
+            log::describe_panic(&*panic),
+        );
+        tracing::error!(
+            event_id = log::UNHANDLED_ERROR,
+            transport,
+            cause,
+            "a subscription broke"
+        );
+        Some(self.mark_stuck(link))
     }
 
     pub fn is_stuck(&self, link: usize) -> bool {

@@ -101,7 +101,11 @@ fn admit_work(run: Arc<Run>, made: Vec<(Wanted, Box<dyn Subscription>)>) -> Runn
                 subscription,
                 run.stopping_intake.token(),
             )),
-            None => tokio::spawn(crate::outbound::pump_replies(run.clone(), subscription)),
+            None => tokio::spawn(crate::outbound::pump_replies(
+                run.clone(),
+                wanted.link,
+                subscription,
+            )),
         };
         Source::pumped(wanted.link, wanted.spec.channel, task)
     });
@@ -134,20 +138,30 @@ impl Starter<'_> {
         self.keep_trying(link, action, subscribe).await
     }
 
+    /// Completes, with the reason, when an attempt that is under way is not worth waiting for.
+    async fn called_off(&self) -> &'static str {
+        self.hopeless.cancelled().await;
+        // It gets a moment to fail in its own way, so that its error is reported with the others.
+        let moment = tokio::time::sleep(self.core.wiring.settings.recovery_interval);
+        match self.interrupt.run_until_cancelled(moment).await {
+            Some(()) => "the start had already failed",
+            None => "the bus was stopped",
+        }
+    }
+
     async fn keep_trying<T, F: Future<Output = Result<T, TransportError>>>(
         &self,
         link: &Link,
         action: String,
         attempt: impl Fn() -> F,
     ) -> Result<T, TransportFailure> {
-        let stopped =
-            || TransportError::new(TransportErrorKind::Interrupted, "the bus was stopped");
         let error = loop {
-            let tried = self
-                .interrupt
-                .run_until_cancelled(bounded(self.deadline, attempt()))
-                .await;
-            let error = match tried.unwrap_or_else(|| Err(stopped())) {
+            let tried = tokio::select! {
+                biased;
+                tried = bounded(self.deadline, attempt()) => tried,
+                cause = self.called_off() => Err(TransportError::new(TransportErrorKind::Interrupted, cause)),
+            };
+            let error = match tried {
                 Ok(done) => return Ok(done),
                 Err(error) if !error.kind().is_retryable() || self.hopeless.is_cancelled() => {
                     break error;

@@ -41,13 +41,12 @@ impl Caller {
         })
     }
 
-    /// The same caller, with `options` in place of its own.
+    /// The same caller, with `options` on top of its own.
     #[must_use]
     pub fn with(&self, options: CallOptions) -> Self {
-        Self {
-            options,
-            ..self.clone()
-        }
+        let mut caller = self.clone();
+        caller.options.add(options);
+        caller
     }
 
     /// Sends a command or an event, and returns once it is confirmed or, in a handler, deferred.
@@ -68,6 +67,10 @@ impl Caller {
         let (route, mut message) = self.prepare(operation, false, payload)?;
         if let Some(key) = key {
             message.envelope.headers.set(header::PARTITION_KEY, key);
+        }
+        let key = message.envelope.headers.get(header::PARTITION_KEY);
+        if key.is_some_and(|key| key.trim().is_empty()) {
+            return Err(Error::BlankKey);
         }
         self.post(route, message).await
     }

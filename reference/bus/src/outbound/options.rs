@@ -22,6 +22,14 @@ impl CallOptions {
         Self::default()
     }
 
+    pub(super) fn add(&mut self, more: Self) {
+        self.headers.extend(more.headers);
+        self.timeout = more.timeout.or(self.timeout);
+        self.attempt_timeout = more.attempt_timeout.or(self.attempt_timeout);
+        self.cancellation = more.cancellation.or(self.cancellation.take());
+        self.immediate |= more.immediate;
+    }
+
     /// Adds a header. Those by which the bus routes and correlates are its own, and are ignored.
     pub fn header(mut self, name: impl Into<Text>, value: impl Into<Text>) -> Self {
         self.headers.insert(name, value);
@@ -33,7 +41,7 @@ impl CallOptions {
         self.header(header::AUTH_TOKEN, token)
     }
 
-    /// Sets the ordering key. A subscription handles the messages of one key one at a time.
+    /// Sets the ordering key. See [`Event::key`](crate::Event::key).
     pub fn key(self, key: impl Into<Text>) -> Self {
         self.header(header::PARTITION_KEY, key)
     }

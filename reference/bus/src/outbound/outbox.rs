@@ -1,9 +1,12 @@
 //! The sends that wait for their handler to succeed.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use futures_util::StreamExt;
+use busproof_wire::fault::code;
+use busproof_wire::{derived_id, header};
+use futures_util::TryStreamExt;
+use futures_util::stream::FuturesUnordered;
+use indexmap::IndexMap;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -11,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use super::Route;
 use crate::lifecycle::Run;
 use crate::transport::Outgoing;
-use crate::{Error, log};
+use crate::{Error, Fate, log};
 
 const MAX_DEFERRED: usize = 100_000;
 const IN_FLIGHT: usize = 128;
@@ -50,12 +53,13 @@ impl Outbox {
 /// Gets a successful handler's sends confirmed, through an outage if need be.
 pub(crate) struct Flush<'f> {
     pub run: &'f Run,
-    /// The link of the handler's own message, which is unready while a queued one is held up.
+    /// The link of the handler's own message, which is unready while that is held up.
     pub link: usize,
-    /// The sign that the handler will run again anyway.
+    /// For a queued one-way message, which can wait out any outage of a broker: the sign that its
+    /// handler will run again anyway. A message that has a caller cannot wait.
     pub revoked: Option<&'f CancellationToken>,
-    /// How long to keep trying, if not for ever.
-    pub patience: Option<Duration>,
+    /// The group and the id of the handler's own message, if that can come again.
+    pub lineage: Option<(&'f str, &'f str)>,
 }
 
 pub(crate) enum FlushError {
@@ -67,27 +71,81 @@ pub(crate) enum FlushError {
 
 impl Flush<'_> {
     pub async fn send(self, sends: Vec<Deferred>) -> Result<(), FlushError> {
-        let sent = self
-            .run
-            .abandoned
-            .run_until_cancelled(self.keep_trying(sends))
-            .await;
+        let give_up = Instant::now() + self.run.settings().request_timeout;
+        let sent = async {
+            let mut under_way = FuturesUnordered::new();
+            for lane in self.lanes(sends) {
+                if under_way.len() == IN_FLIGHT {
+                    under_way.try_next().await?;
+                }
+                under_way.push(self.send_lane(lane, give_up));
+            }
+            while under_way.try_next().await?.is_some() {}
+            Ok(())
+        };
+        let sent = self.run.abandoned.run_until_cancelled(sent).await;
         sent.unwrap_or(Err(FlushError::Interrupted))
     }
 
-    async fn keep_trying(&self, mut sends: Vec<Deferred>) -> Result<(), FlushError> {
-        let give_up = self.patience.map(|patience| Instant::now() + patience);
+    async fn send_lane(&self, lane: Vec<Deferred>, give_up: Instant) -> Result<(), FlushError> {
+        for send in &lane {
+            self.keep_trying(send, give_up).await?;
+        }
+        Ok(())
+    }
+
+    /// Sends with one key go one after the other, so that a repeat is never overtaken. Any other
+    /// is a lane of its own.
+    fn lanes(&self, sends: Vec<Deferred>) -> Vec<Vec<Deferred>> {
+        let mut lanes = IndexMap::<_, Vec<_>>::new();
+        for (position, mut send) in sends.into_iter().enumerate() {
+            let Outgoing {
+                channel, envelope, ..
+            } = &mut send.message;
+            // The same send from a later attempt gets the same id, so that it shows as a repeat.
+            if let Some((group, cause)) = self.lineage {
+                let (position, body) = ((position as u64).to_le_bytes(), &envelope.body[..]);
+                let parts = [
+                    group.as_bytes(),
+                    cause.as_bytes(),
+                    &position,
+                    channel.as_bytes(),
+                    body,
+                ];
+                envelope.headers.set(header::MESSAGE_ID, derived_id(&parts));
+            }
+            let key = envelope.headers.non_blank(header::PARTITION_KEY);
+            let lane = key.map(|key| (send.route.link, channel.clone(), key.clone()));
+            lanes.entry(lane.ok_or(position)).or_default().push(send);
+        }
+        lanes.into_values().collect()
+    }
+
+    async fn keep_trying(&self, send: &Deferred, give_up: Instant) -> Result<(), FlushError> {
+        let (run, settings) = (self.run, self.run.settings());
+        let queued = run.core.wiring.links[send.route.link]
+            .transport
+            .sender()
+            .is_some();
         let mut stuck = None;
         loop {
-            let Some(cause) = self.try_once(&mut sends).await? else {
+            let Err(error) = send
+                .route
+                .deliver(&run.core, &send.message, settings.send_timeout)
+                .await
+            else {
                 return Ok(());
             };
-            match give_up {
-                Some(give_up) if Instant::now() >= give_up => {
-                    return Err(FlushError::Failed(cause));
-                }
-                Some(_) => {}
-                None => drop(stuck.get_or_insert_with(|| self.run.mark_stuck(self.link))),
+            let cause = format!("sending `{}` failed: {error}", send.route.operation);
+            // A broker takes a repeat in its stride. A peer would run its handler once more, and
+            // its being down must not make its callers unready.
+            let repeatable = is_outage(&error) && (queued || error.fate() == Fate::Refused);
+            let endless = queued && self.revoked.is_some();
+            if !repeatable || (!endless && Instant::now() >= give_up) {
+                return Err(FlushError::Failed(cause));
+            }
+            if endless {
+                stuck.get_or_insert_with(|| run.mark_stuck(self.link));
             }
             tracing::warn!(
                 event_id = log::RETRY,
@@ -96,46 +154,19 @@ impl Flush<'_> {
             );
             tokio::select! {
                 biased;
-                () = self.run.cancelled.cancelled() => return Err(FlushError::Interrupted),
+                () = run.cancelled.cancelled() => return Err(FlushError::Interrupted),
                 () = super::cancelled(self.revoked) => return Err(FlushError::Interrupted),
-                () = tokio::time::sleep(self.run.settings().recovery_interval) => {}
+                () = tokio::time::sleep(settings.recovery_interval) => {}
             }
         }
-    }
-
-    /// Leaves in `sends` those that met an outage, and returns the cause if there are any.
-    async fn try_once(&self, sends: &mut Vec<Deferred>) -> Result<Option<String>, FlushError> {
-        let (core, limit) = (&self.run.core, self.run.settings().send_timeout);
-        let tries =
-            futures_util::stream::iter(std::mem::take(sends)).map(|send: Deferred| async move {
-                let outcome = send.route.deliver(core, &send.message, limit).await;
-                (send, outcome)
-            });
-        let mut tries = tries.buffered(IN_FLIGHT);
-        let mut outage = None;
-        while let Some((send, outcome)) = tries.next().await {
-            let Err(error) = outcome else { continue };
-            let cause = format!("sending `{}` failed: {error}", send.route.operation);
-            if !is_outage(&error) {
-                return Err(FlushError::Failed(cause));
-            }
-            outage = Some(cause);
-            sends.push(send);
-        }
-        Ok(outage)
     }
 }
 
 /// Whether the peer was away, as opposed to having something against the message.
 fn is_outage(error: &Error) -> bool {
-    use busproof_wire::fault::code::{HTTP_ERROR, OPERATION_CANCELLED, RETRYABLE_UNAVAILABLE};
     match error {
         Error::Transport(error) => error.kind().is_outage(),
-        Error::Fault(fault) => {
-            fault.retryable
-                && [RETRYABLE_UNAVAILABLE, OPERATION_CANCELLED, HTTP_ERROR]
-                    .contains(&fault.code.as_str())
-        }
+        Error::Fault(fault) => fault.code == code::RETRYABLE_UNAVAILABLE,
         _ => false,
     }
 }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use busproof_wire::{Envelope, Text, header, naming, new_id};
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
+use tokio::time::Instant;
 
 use crate::Error;
 use crate::inbound::Pumped;
-use crate::lifecycle::Run;
+use crate::lifecycle::{Run, bounded};
 use crate::transport::{Audience, Outgoing, Sender, Subscription, SubscriptionSpec};
 
 const MAX_PENDING: usize = 100_000;
@@ -88,23 +89,32 @@ impl Replies {
 }
 
 /// Reads replies right through the drain, since admitted work may still be calling.
-pub(crate) async fn pump_replies(run: Arc<Run>, mut subscription: Box<dyn Subscription>) -> Pumped {
+pub(crate) async fn pump_replies(
+    run: Arc<Run>,
+    link: usize,
+    mut subscription: Box<dyn Subscription>,
+) -> Pumped {
     let mut batch = Vec::new();
     let read = async {
         loop {
             subscription.receive(&mut batch, PREFETCH as usize).await;
-            for mut delivery in batch.drain(..) {
-                let reply = std::mem::replace(&mut delivery.envelope, Err(String::new()));
-                // A reply that comes again finds nobody waiting, so a failure here is harmless.
-                let _ = delivery.ack().await;
-                match reply {
+            for delivery in &mut batch {
+                match std::mem::replace(&mut delivery.envelope, Err(String::new())) {
                     Ok(reply) => run.replies.deliver(reply),
                     Err(cause) => tracing::warn!(cause, "dropped an unreadable reply"),
                 }
             }
+            let deadline = Instant::now() + run.settings().send_timeout;
+            for mut delivery in batch.drain(..) {
+                // A reply that comes again finds nobody waiting, so a failure here is harmless.
+                let _ = bounded(deadline, delivery.ack()).await;
+            }
         }
     };
-    run.closing.run_until_cancelled(read).await;
+    let _deaf = run
+        .listen(link, run.closing.run_until_cancelled(read))
+        .await;
+    run.closing.cancelled().await;
     Pumped {
         subscription,
         intake: Ok(()),

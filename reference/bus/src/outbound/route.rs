@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use busproof_wire::{Bytes, CONTENT_TYPE, Envelope, Headers, Text, header, new_id, timestamp};
+use tokio::task::coop;
 use tokio::time::Instant;
 
 use crate::bus::Core;
@@ -104,7 +105,13 @@ impl Route {
         let transport = &core.wiring.links[self.link].transport;
         let deadline = Instant::now() + limit;
         match (transport.sender(), transport.requester()) {
-            (Some(sender), _) => Ok(bounded(deadline, sender.send(message)).await?),
+            (Some(sender), _) => {
+                // Once a task has used up its Tokio budget, its sends would be put off and then
+                // resume in any order. It yields afterwards instead.
+                let sent = bounded(deadline, coop::unconstrained(sender.send(message))).await;
+                coop::consume_budget().await;
+                Ok(sent?)
+            }
             (None, Some(requester)) => {
                 bounded(deadline, requester.call(message))
                     .await?

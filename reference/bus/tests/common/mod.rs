@@ -19,8 +19,8 @@ where
 {
     Bus::builder("clock")
         .transport("memory", broker.clone())
-        .calls_named("tick", vec![tick()], None)
-        .endpoint(Intake::default(), Endpoint::new(tick(), handler))
+        .calls_named("tick", vec![tick()], Some("memory"))
+        .endpoint(Intake::on("memory"), Endpoint::new(tick(), handler))
 }
 
 pub async fn publish(bus: &Bus, number: u32) -> Result<(), busproof::Error> {
