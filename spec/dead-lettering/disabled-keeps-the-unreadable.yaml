@@ -1,5 +1,5 @@
 name: without dead-lettering an unreadable message is kept in its queue
-requirements: [DEAD-18]
+requirements: [DEAD-19]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders], with: { dead_letters: false } }

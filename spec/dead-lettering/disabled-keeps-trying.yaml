@@ -1,5 +1,5 @@
 name: without dead-lettering an exhausted message is tried at a pace until it succeeds
-requirements: [DEAD-18]
+requirements: [DEAD-19]
 needs: [queues]
 channels: { orders: event }
 nodes:

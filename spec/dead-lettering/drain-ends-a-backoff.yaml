@@ -1,5 +1,5 @@
 name: a message that awaits a retry goes back to its queue at once, with those behind its key
-requirements: [DEAD-19]
+requirements: [DEAD-20]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders], sends: [orders], with: { backoff: 60s, max_backoff: 60s } }

@@ -17,6 +17,8 @@ steps:
   - send: { from: worker, channel: work, id: good }
   - handle: { id: good }
   - stop: { node: worker }
-  - attempts: { id: bad, count: $attempts }
-  - queued: { node: worker, channel: work, count: 0 }
   - dead_letters: { node: worker, channel: work, ids: [bad] }
+  - relaunch: { node: worker }
+  - send: { from: worker, channel: work, id: sentinel }
+  - handle: { id: sentinel }
+  - attempts: { id: bad, count: $attempts }

@@ -15,4 +15,7 @@ steps:
   - handle: { id: m1, then: fail, times: 2 }
   - dead_letters: { node: worker, channel: orders, ids: [m1], intact: true }
   - stop: { node: worker }
-  - queued: { node: worker, channel: orders, count: 0 }
+  - relaunch: { node: worker }
+  - send: { from: peer, channel: orders, id: sentinel }
+  - handle: { id: sentinel }
+  - attempts: { id: m1, count: 2 }

@@ -1,5 +1,5 @@
 name: a last attempt that fails during a drain sends the message back to its queue
-requirements: [DEAD-19]
+requirements: [DEAD-20]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders], sends: [orders], with: { attempts: 1 } }

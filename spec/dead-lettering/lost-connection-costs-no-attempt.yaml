@@ -1,6 +1,6 @@
 name: a handler that fails because its connection was lost has its message delivered again
-requirements: [DEAD-20]
-needs: [broker]
+requirements: [DEAD-21]
+needs: [broker, cooperative-cancellation]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders], with: { attempts: 1 } }
@@ -19,4 +19,7 @@ steps:
   - handle: { id: m1 }
   - stop: { node: worker }
   - dead_letters: { node: worker, channel: orders, ids: [] }
-  - queued: { node: worker, channel: orders, count: 0 }
+  - relaunch: { node: worker }
+  - send: { from: peer, channel: orders, id: sentinel }
+  - handle: { id: sentinel }
+  - attempts: { id: m1, count: 2 }

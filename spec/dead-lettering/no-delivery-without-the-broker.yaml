@@ -1,6 +1,7 @@
 name: a service that is cut off from its broker does not deliver to itself
-requirements: [DEAD-21]
+requirements: [DEAD-22]
 needs: [broker]
+refusable: false
 channels: { orders: event }
 nodes:
   service: { handles: [orders], sends: [orders], with: { send_timeout: 500ms } }

@@ -1,6 +1,7 @@
 name: a message that a service sends to itself can be seen in the broker
-requirements: [DEAD-21]
+requirements: [DEAD-22]
 needs: [broker]
+refusable: false
 channels: { orders: event }
 nodes:
   service: { handles: [orders], sends: [orders], with: { prefetch: 1 } }

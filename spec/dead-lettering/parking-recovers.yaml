@@ -9,7 +9,6 @@ steps:
   - handle: { id: m1, then: fail }
   - health: { node: worker, live: true, ready: false }
     within: 5s
-  - logged: { node: worker, mentions: [dead-letter] }
   - health: { node: worker, ready: false }
     throughout: 400ms
   - sabotage: { node: worker, channel: orders, queue: dead-letters, becomes: missing }
@@ -17,5 +16,8 @@ steps:
   - health: { node: worker, ready: true }
     within: 15s
   - stop: { node: worker }
-  - queued: { node: worker, channel: orders, count: 0 }
   - dead_letters: { node: worker, channel: orders, ids: [m1] }
+  - relaunch: { node: worker }
+  - send: { from: worker, channel: orders, id: sentinel }
+  - handle: { id: sentinel }
+  - attempts: { id: m1, count: 1 }

@@ -12,5 +12,8 @@ steps:
   - handle: { id: m1, then: fail, times: 2 }
   - handle: { id: m1 }
   - stop: { node: worker }
-  - queued: { node: worker, channel: orders, count: 0 }
   - dead_letters: { node: worker, channel: orders, ids: [] }
+  - relaunch: { node: worker }
+  - send: { from: worker, channel: orders, id: sentinel }
+  - handle: { id: sentinel }
+  - attempts: { id: m1, count: 6 }

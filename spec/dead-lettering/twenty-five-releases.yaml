@@ -1,5 +1,5 @@
 name: a message that 25 stops have sent back still has all its attempts
-requirements: [DEAD-20]
+requirements: [DEAD-21]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders], with: { attempts: 2, drain_timeout: 0s } }

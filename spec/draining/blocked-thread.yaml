@@ -1,5 +1,5 @@
 name: a handler that blocks its thread holds neither the stop nor its message
-requirements: [DRAIN-15]
+requirements: [DRAIN-16]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders], with: { drain_timeout: 100ms, cancel_timeout: 100ms, close_timeout: 2s } }

@@ -1,5 +1,5 @@
 name: a client that does not read a large reply does not keep the process alive
-requirements: [DRAIN-17]
+requirements: [DRAIN-18]
 channels: { quotes: request }
 nodes:
   server:

@@ -1,5 +1,5 @@
 name: disposal does not wait for the drain timeout
-requirements: [DRAIN-24]
+requirements: [DRAIN-25]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders] }

@@ -1,5 +1,5 @@
 name: disposal during a drain moves it on to cancellation
-requirements: [DRAIN-24]
+requirements: [DRAIN-25]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders] }

@@ -1,5 +1,5 @@
 name: after SIGTERM the host still answers probes and refusals, and delivers the last reply
-requirements: [DRAIN-20]
+requirements: [DRAIN-21]
 channels: { quotes: request }
 nodes:
   server: { handles: [quotes], via: { quotes: http }, hosted: true }

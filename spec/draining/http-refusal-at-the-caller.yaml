@@ -1,5 +1,5 @@
 name: the caller of a stopped server learns that nothing ran and that it may try again
-requirements: [DRAIN-9]
+requirements: [DRAIN-10]
 needs: [http]
 examples:
   event: { kind: event }

@@ -1,5 +1,5 @@
 name: a draining server answers 503 with Retry-After, even to a request it could not have served
-requirements: [DRAIN-9]
+requirements: [DRAIN-10]
 needs: [http]
 channels: { quotes: request }
 nodes:

@@ -1,5 +1,5 @@
 name: a stop with nothing to wait for does not wait out its timeouts
-requirements: [DRAIN-6]
+requirements: [DRAIN-7]
 channels: { orders: event }
 nodes:
   worker:

@@ -1,5 +1,6 @@
 name: a handler that finishes just after it was cancelled has its message settled and its sends made
-requirements: [DRAIN-14]
+requirements: [DRAIN-15]
+needs: [cooperative-cancellation, queues]
 channels: { orders: event, receipts: event }
 nodes:
   worker: { handles: [orders], sends: [receipts], with: { drain_timeout: 100ms } }
@@ -13,4 +14,7 @@ steps:
   - handle: { id: m1 }
   - stopped: { node: worker }
   - handle: { id: r1 }
-  - queued: { node: worker, channel: orders, count: 0 }
+  - relaunch: { node: worker }
+  - send: { from: peer, channel: orders, id: sentinel }
+  - handle: { id: sentinel }
+  - attempts: { id: m1, count: 1 }

@@ -1,5 +1,5 @@
 name: a caller that arrives during a drain gets an error promptly
-requirements: [DRAIN-7]
+requirements: [DRAIN-8]
 needs: [http]
 channels: { quotes: request }
 nodes:
@@ -12,7 +12,7 @@ steps:
   - health: { node: server, ready: false }
     within: 3s
   - send: { from: caller, channel: quotes, id: q2 }
-  - outcome: { id: q2, is: error, retryable: true }
+  - outcome: { id: q2, is: error }
     within: 5s
   - attempts: { id: q2, count: 0 }
   - handle: { id: q1 }

@@ -1,5 +1,5 @@
 name: a message that arrives during a drain waits in the queue, though a handler is free
-requirements: [DRAIN-7]
+requirements: [DRAIN-8]
 examples:
   event: { kind: event }
   command: { kind: command }

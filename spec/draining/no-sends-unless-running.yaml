@@ -1,5 +1,5 @@
 name: a service refuses to send before its start and after its stop
-requirements: [DRAIN-12]
+requirements: [DRAIN-13]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders] }

@@ -1,5 +1,5 @@
 name: a drain that waits on a queued message turns HTTP callers away
-requirements: [DRAIN-10]
+requirements: [DRAIN-11]
 needs: [queues]
 channels: { orders: event, quotes: request }
 nodes:

@@ -1,5 +1,5 @@
 name: a drain that waits on an HTTP request takes no queued message, yet lets that request publish
-requirements: [DRAIN-10]
+requirements: [DRAIN-11]
 needs: [queues]
 channels: { orders: event, receipts: event, quotes: request }
 nodes:

@@ -1,5 +1,5 @@
 name: a service's own call to a peer that never answers does not hold its stop
-requirements: [DRAIN-13]
+requirements: [DRAIN-6]
 channels: { quotes: request }
 nodes:
   server: { handles: [quotes] }

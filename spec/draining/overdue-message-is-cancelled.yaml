@@ -1,5 +1,5 @@
 name: a handler that outlasts the drain is cancelled, and the next instance gets its message
-requirements: [DRAIN-13]
+requirements: [DRAIN-14]
 needs: [queues]
 channels: { orders: event }
 nodes:

@@ -1,5 +1,5 @@
 name: the caller of a request that outlasts the drain gets an error before its own timeout
-requirements: [DRAIN-13]
+requirements: [DRAIN-14]
 channels: { quotes: request }
 nodes:
   server: { handles: [quotes], with: { drain_timeout: 400ms } }

@@ -1,5 +1,5 @@
 name: a call that a service made before its stop still gets its reply
-requirements: [DRAIN-4]
+requirements: [DRAIN-6]
 channels: { quotes: request }
 nodes:
   server: { handles: [quotes] }

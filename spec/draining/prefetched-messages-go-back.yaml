@@ -1,5 +1,5 @@
 name: a replica gets the prefetched messages, whole, while the drain is still on
-requirements: [DRAIN-8]
+requirements: [DRAIN-9]
 needs: [queues]
 channels: { orders: event }
 nodes:

@@ -1,5 +1,5 @@
 name: a request that reaches a draining service's queue is answered by the next instance
-requirements: [DRAIN-7]
+requirements: [DRAIN-8]
 needs: [broker]
 channels: { quotes: request }
 nodes:

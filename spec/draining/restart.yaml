@@ -1,5 +1,5 @@
 name: a service that was stopped by force starts again with a clean slate
-requirements: [DRAIN-23]
+requirements: [DRAIN-24]
 channels: { quotes: request }
 nodes:
   service: { handles: [quotes], sends: [quotes], with: { drain_timeout: 100ms } }

@@ -1,5 +1,5 @@
 name: a second SIGTERM does not cut the drain short
-requirements: [DRAIN-21]
+requirements: [DRAIN-22]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders], sends: [orders], hosted: true }

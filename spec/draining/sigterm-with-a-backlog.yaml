@@ -1,5 +1,5 @@
 name: after SIGTERM the broker holds exactly the messages that were not begun
-requirements: [DRAIN-19]
+requirements: [DRAIN-20]
 needs: [broker]
 channels: { orders: event }
 nodes:

@@ -1,5 +1,5 @@
 name: SIGTERM lets admitted work finish, and then the process exits with status 0
-requirements: [DRAIN-19]
+requirements: [DRAIN-20]
 examples:
   event: { kind: event }
   request: { kind: request }

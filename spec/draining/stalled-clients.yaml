@@ -1,5 +1,5 @@
 name: a client that goes silent at any point of a request does not keep the process alive
-requirements: [DRAIN-17]
+requirements: [DRAIN-18]
 examples:
   connect: { at: connect }
   headers: { at: headers }

@@ -1,5 +1,5 @@
 name: a second stop waits with the first, and a third finds nothing to do
-requirements: [DRAIN-21]
+requirements: [DRAIN-22]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders], sends: [orders] }

@@ -1,5 +1,5 @@
 name: a stop ends a start that is waiting for its broker
-requirements: [DRAIN-22]
+requirements: [DRAIN-23]
 needs: [broker]
 channels: { orders: event }
 nodes:

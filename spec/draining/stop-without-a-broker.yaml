@@ -1,5 +1,5 @@
 name: a stop ends in time although the broker can no longer take the last acknowledgement
-requirements: [DRAIN-16]
+requirements: [DRAIN-17]
 needs: [broker]
 examples:
   refused: { link: refused }

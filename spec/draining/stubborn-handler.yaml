@@ -1,6 +1,6 @@
 name: a handler that ignores cancellation is given up on, and the next instance gets its message
-requirements: [DRAIN-15]
-needs: [queues]
+requirements: [DRAIN-16]
+needs: [queues, cooperative-cancellation]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders], with: { drain_timeout: 200ms, cancel_timeout: 300ms } }

@@ -1,5 +1,6 @@
 name: the caller of a handler that ignores cancellation is not left waiting
-requirements: [DRAIN-15]
+requirements: [DRAIN-16]
+needs: [cooperative-cancellation]
 channels: { quotes: request }
 nodes:
   server: { handles: [quotes], with: { drain_timeout: 200ms, cancel_timeout: 300ms } }

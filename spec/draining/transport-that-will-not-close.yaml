@@ -1,5 +1,5 @@
 name: a transport that hangs or fails while shutting down is reported, and the others still close
-requirements: [DRAIN-18]
+requirements: [DRAIN-19]
 examples:
   hangs: { stub: { hangs: [stop-intake, unsubscribe, close] } }
   fails: { stub: { fails: [stop-intake, unsubscribe, close] } }

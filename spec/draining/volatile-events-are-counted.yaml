@@ -1,5 +1,5 @@
 name: a stop counts the events that a volatile queue is left holding
-requirements: [DRAIN-11]
+requirements: [DRAIN-12]
 needs: [volatile]
 channels: { orders: event }
 nodes:

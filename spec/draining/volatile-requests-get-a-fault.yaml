@@ -1,5 +1,5 @@
 name: requests that wait for, or arrive at, the last server of a volatile queue get the retryable fault
-requirements: [DRAIN-11]
+requirements: [DRAIN-12]
 needs: [volatile]
 channels: { quotes: request }
 nodes:

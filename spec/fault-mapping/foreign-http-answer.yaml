@@ -28,4 +28,5 @@ nodes:
 steps:
   - impersonate: { node: server, status: $status, headers: $headers, body: $body }
   - send: { from: caller, channel: quotes, id: q1 }
-  - outcome: { id: q1, is: fault, code: http_error, message: $message, retryable: $retryable }
+  - outcome:
+      { id: q1, is: fault, code: http_error, message: $message, retryable: $retryable, without: [db-7] }

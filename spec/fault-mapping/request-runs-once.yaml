@@ -9,6 +9,8 @@ steps:
   - handle: { id: q1, then: fail }
   - outcome: { id: q1, is: error }
   - stop: { node: server }
-  - attempts: { id: q1, count: 1 }
-  - queued: { node: server, channel: quotes, count: 0 }
   - dead_letters: { node: server, channel: quotes, ids: [] }
+  - relaunch: { node: server }
+  - send: { from: caller, channel: quotes, id: sentinel }
+  - handle: { id: sentinel }
+  - attempts: { id: q1, count: 1 }

@@ -1,5 +1,6 @@
 name: a call times out, and its late reply is not taken for the next call's
 requirements: [FAULT-5]
+needs: [cooperative-cancellation]
 channels: { quotes: request }
 nodes:
   server: { handles: [quotes], with: { concurrency: 2 } }

@@ -9,6 +9,7 @@ nodes:
   service: { handles: [quotes], sends: [quotes] }
 steps:
   - send: { from: service, channel: quotes, id: q1 }
+  - entered: { id: q1 }
   - handle: { id: q1, then: $then }
   - outcome:
       id: q1

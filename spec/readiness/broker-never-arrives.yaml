@@ -13,7 +13,5 @@ steps:
   - start_failed: { node: worker, without: [marker-7f3a] }
     not_before: 500ms
     within: 6s
-  - logged: { node: worker, without: [marker-7f3a] }
-    checks: READY-20
   - health: { node: worker, ready: false }
     checks: READY-18

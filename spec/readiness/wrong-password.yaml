@@ -7,5 +7,3 @@ steps:
   - start: { node: worker, wait: false }
   - start_failed: { node: worker, without: [marker-7f3a] }
     within: 10s
-  - logged: { node: worker, without: [marker-7f3a] }
-    checks: READY-20

@@ -40,6 +40,8 @@ pub const DEFERRED_SENDS: &str = "deferred-sends";
 pub const ORDERED_KEYS: &str = "ordered-keys";
 /// A handler can block its thread without freezing the whole node.
 pub const THREADS: &str = "threads";
+/// A cancelled handler is only told so, and can carry on.
+pub const COOPERATIVE_CANCELLATION: &str = "cooperative-cancellation";
 /// The node reports its log.
 pub const LOGS: &str = "logs";
 

@@ -21,6 +21,7 @@ struct Template {
     requirements: Spanned<Vec<String>>,
     #[serde(default)]
     core: bool,
+    refusable: Option<bool>,
     needs: Option<Spanned<Value>>,
     #[serde(default)]
     examples: IndexMap<String, Spanned<Map<String, Value>>>,
@@ -64,6 +65,7 @@ pub(crate) fn parse(file: &str, chapter: &str, id: &str, text: &str) -> Result<P
             requirements: template.requirements.value.clone(),
             profile: String::new(),
             core: template.core,
+            refusable: !template.core && template.refusable.unwrap_or(true),
             needs: BTreeSet::new(),
             channels: IndexMap::new(),
             nodes: IndexMap::new(),

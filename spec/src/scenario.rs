@@ -25,6 +25,8 @@ pub struct Scenario {
     pub profile: String,
     /// Whether a subject that claims the profile must be able to run at least one of its rows.
     pub core: bool,
+    /// Whether a subject that has what it needs may still refuse its plan.
+    pub refusable: bool,
     /// The capabilities that it names, and those that its nodes and steps imply.
     pub needs: BTreeSet<String>,
     /// What each channel carries.

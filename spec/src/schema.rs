@@ -17,6 +17,8 @@ struct ScenarioFile {
     requirements: Vec<String>,
     /// Whether a subject that claims the profile must be able to run at least one of its rows.
     core: Option<bool>,
+    /// False if a subject that has what it needs may not refuse its plan. A core scenario never is.
+    refusable: Option<bool>,
     /// Capabilities that its channels, nodes and steps do not imply.
     needs: Option<Vec<String>>,
     /// Named rows. The scenario runs once for each, with its values in place of each `$name`.

@@ -73,8 +73,10 @@ fn repeat(times: u8, actions: Vec<Action>) -> Vec<Action> {
 }
 
 fn attempt(handle: Handle) -> Vec<Action> {
-    let entered = entered(&handle.id, handle.node.clone());
-    vec![entered, Action::Handle(Handle { times: 1, ..handle })]
+    // A subject that cancels by dropping a handler has none left to give up.
+    let entered = (handle.then != Then::GiveUp).then(|| entered(&handle.id, handle.node.clone()));
+    let handle = Action::Handle(Handle { times: 1, ..handle });
+    entered.into_iter().chain([handle]).collect()
 }
 
 fn release(node: &str, id: &str) -> Vec<Action> {

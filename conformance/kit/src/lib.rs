@@ -23,8 +23,9 @@ pub use rig::{Equipment, MAIN, QueueRig, Rig};
 
 /// What the bus brings to any transport.
 const PROFILES: [&str; 4] = ["anyprotocol", "draining", "readiness", "request-reply"];
-const CAPABILITIES: [&str; 11] = [
+const CAPABILITIES: [&str; 12] = [
     capability::COMMANDS,
+    capability::COOPERATIVE_CANCELLATION,
     capability::DEFERRED_SENDS,
     capability::DISPOSE,
     capability::EVENTS,

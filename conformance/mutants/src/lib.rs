@@ -102,8 +102,17 @@ fn draining() -> Vec<Mutant> {
             subject: twisted(|harness| harness.plan = |plan| plan.settings.drain_timeout = Some(0)),
         },
         Mutant {
+            name: "drain-timeout-is-fixed",
+            requirement: "DRAIN-14",
+            scenario: "draining::timeouts-are-the-configured-ones::long-drain",
+            check: "cancelled",
+            subject: twisted(|harness| {
+                harness.plan = |plan| plan.settings.drain_timeout = Some(600)
+            }),
+        },
+        Mutant {
             name: "prefetched-messages-are-dropped",
-            requirement: "DRAIN-8",
+            requirement: "DRAIN-9",
             scenario: "draining::prefetched-messages-go-back",
             check: "entered",
             subject: memory(TransportFault::AcksOnReceipt),
@@ -117,9 +126,9 @@ fn draining() -> Vec<Mutant> {
         },
         Mutant {
             name: "acknowledgements-never-reach-rabbitmq",
-            requirement: "DRAIN-14",
+            requirement: "DRAIN-15",
             scenario: "draining::late-success-counts",
-            check: "queued",
+            check: "entered",
             subject: over(RabbitMqRig, TransportFault::NeverAcks),
         },
     ]
@@ -184,6 +193,15 @@ fn dead_lettering() -> Vec<Mutant> {
             subject: memory(TransportFault::DropsInsteadOfParking),
         },
         Mutant {
+            name: "backoff-never-grows",
+            requirement: "DEAD-3",
+            scenario: "dead-lettering::backoff-grows",
+            check: "entered",
+            subject: twisted(|harness| {
+                harness.plan = |plan| plan.settings.max_backoff = plan.settings.backoff
+            }),
+        },
+        Mutant {
             name: "sends-of-a-failed-attempt-go-out",
             requirement: "DEAD-5",
             scenario: "dead-lettering::failed-attempt-sends-nothing::error",
@@ -206,14 +224,14 @@ fn dead_lettering() -> Vec<Mutant> {
         },
         Mutant {
             name: "claims-a-broker-and-delivers-in-process",
-            requirement: "DEAD-21",
+            requirement: "DEAD-22",
             scenario: "dead-lettering::no-delivery-without-the-broker",
             check: "attempts",
             subject: in_process(),
         },
         Mutant {
             name: "claims-a-broker-and-queues-in-process",
-            requirement: "DEAD-21",
+            requirement: "DEAD-22",
             scenario: "dead-lettering::own-messages-pass-the-broker",
             check: "queued",
             subject: in_process(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use busproof_fixtures::{Broker, BrokerKind, Brokers, Settings, Source, installed_prefix};
+use busproof_fixtures::{BrokerKind, Brokers, Source};
 use busproof_spec::action::Endpoint;
 use busproof_spec::{Action, Scenario, Spec};
 
@@ -58,22 +58,17 @@ impl Case {
         actions.any(|action| matches!(action, Action::Run(run) if run.endpoint == Some(endpoint)))
     }
 
-    /// A broker that somebody else runs is no sign that a child runner could start one.
-    fn cannot_start_own(&self, broker: &Broker, settings: &Settings) -> bool {
-        self.runs_with(Endpoint::Own)
-            && broker.source() == Source::External
-            && installed_prefix(broker.kind(), settings).is_none()
-    }
-
     pub fn run(&self, brokers: &Brokers, patience: Duration) -> CaseResult {
         let (description, harness) = match &self.route {
             Route::Through(description, harness) => (description.clone(), harness.clone()),
             Route::Nowhere(verdict, reason) => return self.result(*verdict, reason.clone()),
         };
         let broker = match self.broker().map(|kind| brokers.get(kind)).transpose() {
-            Ok(Some(broker)) if self.cannot_start_own(&broker, brokers.settings()) => {
-                let reason = "it starts a broker of its own; run `cargo xtask brokers install`";
-                return self.result(Verdict::Skipped, reason.to_owned());
+            Ok(Some(broker))
+                if broker.source() == Source::External && self.runs_with(Endpoint::Own) =>
+            {
+                let reason = "it starts a broker, and this run was told to use an external one";
+                return self.result(Verdict::Unsupported, reason.to_owned());
             }
             Ok(broker) => broker,
             Err(error) if error.is_skip(brokers.settings()) => {
@@ -103,8 +98,8 @@ impl Case {
                     ..self.result(Verdict::Failed, reason)
                 }
             }
-            Judgement::Unsupported(why) if self.scenario.core => {
-                self.result(Verdict::Failed, core_is_missing(&self.scenario, &why))
+            Judgement::Unsupported(why) if !self.scenario.refusable => {
+                self.result(Verdict::Failed, format!("this may not be refused: {why}"))
             }
             Judgement::Unsupported(why) => self.result(Verdict::Unsupported, why),
             Judgement::Inconclusive(why) => self.result(Verdict::Error, why),
@@ -160,12 +155,10 @@ fn route(spec: &Spec, subject: &Subject, scenario: &Scenario) -> Route {
     let reason = format!("it needs {}", missing.join(", "));
     let mut rows = spec.scenarios().filter(|row| row.file == scenario.file);
     if scenario.core && !rows.any(|row| able(row).is_some()) {
-        return Route::Nowhere(Verdict::Failed, core_is_missing(scenario, &reason));
+        let profile = &scenario.profile;
+        let reason =
+            format!("this is in the core of `{profile}`, which the subject claims, and {reason}");
+        return Route::Nowhere(Verdict::Failed, reason);
     }
     Route::Nowhere(Verdict::Unsupported, reason)
-}
-
-fn core_is_missing(scenario: &Scenario, why: &str) -> String {
-    let profile = &scenario.profile;
-    format!("the subject claims `{profile}` and cannot run this, which is part of its core: {why}")
 }

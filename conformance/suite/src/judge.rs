@@ -84,6 +84,9 @@ pub fn judge(scenario: &Scenario, history: &[Entry]) -> Judgement {
     if met < scenario.steps.len() || !facts.audited {
         return Judgement::Inconclusive("the history is incomplete".to_owned());
     }
+    if let Some((step, mismatch)) = facts.late_log_entry() {
+        return finding(scenario, Some(step), "", mismatch);
+    }
     match invariants::first_violation(&facts) {
         Some((name, mismatch)) => finding(scenario, None, name, mismatch),
         None => Judgement::Passed,

@@ -94,6 +94,11 @@ pub struct CaseResult {
 }
 
 impl CaseResult {
+    /// Whether the subject claimed all that it needs, and then refused its plan.
+    pub fn was_refused(&self) -> bool {
+        self.verdict == Verdict::Unsupported && self.evidence.is_some()
+    }
+
     /// `chapter::scenario`, and `::example` if there is one.
     pub fn path(&self) -> String {
         let parts = [&self.chapter, &self.scenario]
@@ -175,10 +180,11 @@ impl Report {
     /// The names of the files that [`write`](Self::write) makes.
     pub const FILES: [&str; 3] = ["report.json", "junit.xml", "histories.jsonl"];
 
-    /// 1 if a scenario failed, else 3 if one could not be judged, else 0.
+    /// 1 if a scenario failed, else 3 if one could not be judged, else 2 if none applied, else 0.
     pub fn exit_status(&self) -> u8 {
         let tally = Tally::of(&self.results);
         match (tally.count(Verdict::Failed), tally.count(Verdict::Error)) {
+            (0, 0) if tally.is_blank() => 2,
             (0, 0) => 0,
             (0, _) => 3,
             _ => 1,

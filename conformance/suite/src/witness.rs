@@ -45,8 +45,14 @@ pub trait QueueWitness: Send + Sync {
     /// Subscribes to a reply channel, and returns the wait for its first message.
     async fn listen(&self, exchange: Option<&str>, channel: &str) -> Result<Awaited, WitnessError>;
 
-    /// Damages `queue`. Only subjects that declare `broker` are asked to endure that.
-    async fn sabotage(&self, _queue: &str, _damage: Damage) -> Result<(), WitnessError> {
+    /// Damages `queue`. Only subjects that declare `broker` are asked to endure that. An unusable
+    /// queue declines what is sent to it, also through `binding`: an exchange and a channel.
+    async fn sabotage(
+        &self,
+        _queue: &str,
+        _damage: Damage,
+        _binding: Option<(&str, &str)>,
+    ) -> Result<(), WitnessError> {
         Err("this witness cannot damage a queue".into())
     }
 

@@ -6,7 +6,7 @@ use busproof_conformance::Selection;
 use busproof_conformance::harness::{Command, Report};
 use busproof_conformance::history::{Event, History};
 use busproof_conformance::judge::{Judgement, judge};
-use busproof_conformance::report::{CaseResult, Verdict};
+use busproof_conformance::report::{CaseResult, Verdict, summary};
 use common::{Script, entered, runner, scenario, subject};
 
 const SEND: &str = "send: { from: worker, channel: orders, id: m1 }";
@@ -190,4 +190,40 @@ fn a_verdict_can_be_recomputed_from_the_stored_history_and_from_no_less() {
     let mut hurried = history;
     hurried.iter_mut().for_each(|entry| entry.ms = 0);
     assert!(matches!(judge(scenario, &hurried), Judgement::Failed(_)));
+}
+
+#[test]
+fn a_refused_plan_is_shown_and_is_never_a_clean_run() {
+    let refused = scenario("unsupported", &["stop: { node: unsupported }"]);
+    let scenarios = [
+        ("a", refused.clone()),
+        ("b", format!("refusable: false\n{refused}")),
+    ];
+    let runner = runner(
+        &scenarios,
+        vec![subject("scripted", &["events"], |_, _| false)],
+        false,
+    );
+    let mut report = runner.run(&Selection::default(), |_| {}).unwrap();
+    assert_eq!(report.results.pop().unwrap().verdict, Verdict::Failed);
+    assert_eq!(report.exit_status(), 2);
+    let shown = summary(&runner.spec, &report, |_| String::new());
+    assert!(
+        shown.contains("REFUSED (1): the subject does not support this node"),
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_forbidden_log_entry_counts_even_after_its_step() {
+    let steps = ["logged: { node: worker, without: [secret] }", SEND];
+    let check = failing_check(&["logs"], &steps, |command, reporter| {
+        if let Command::Send(_) = command {
+            reporter.report(Report::Log {
+                text: "the SECRET is out".to_owned(),
+            });
+        }
+        false
+    });
+    assert_eq!(check.unwrap(), "logged");
 }

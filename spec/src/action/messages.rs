@@ -166,7 +166,7 @@ pub enum Then {
     Fault,
     /// Raises the application fault `try_later`, marked as retryable.
     FaultRetryable,
-    /// Ends as a cancelled handler does.
+    /// Ends as a cancelled handler does. It does not wait for the handler to begin.
     GiveUp,
     /// Blocks its thread until the node is gone.
     Block,

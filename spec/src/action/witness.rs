@@ -128,7 +128,7 @@ pub enum Queue {
 pub enum Damage {
     /// It is deleted. The subject may declare it again.
     Missing,
-    /// It is replaced with one that the subject can neither use nor declare again.
+    /// It is replaced with one that declines every message, and that the subject cannot declare.
     Unusable,
 }
 

@@ -49,7 +49,7 @@ impl QueueRig for MemoryRig {
         InputAddress::Queue {
             source: format!("{channel} {group}"),
             dead_letters: format!("{channel} {group}{PARKED}"),
-            reply_exchange: None,
+            exchange: None,
         }
     }
 

@@ -45,7 +45,7 @@ impl QueueRig for RabbitMqRig {
         InputAddress::Queue {
             source: options.queue_name(channel, group),
             dead_letters: options.dead_letter_queue_name(channel, group),
-            reply_exchange: Some(options.exchange),
+            exchange: Some(options.exchange),
         }
     }
 

@@ -150,6 +150,11 @@ impl Child {
         logs.spawn(async move {
             let error = loop {
                 match reader.next().await {
+                    Ok(Some(Report::Exited { .. })) => {
+                        break DriverError::Protocol(
+                            "only its process can show an exit".to_owned(),
+                        );
+                    }
                     Ok(Some(report)) => hearer.report(report),
                     Ok(None) => return,
                     Err(error) => break error,
@@ -167,6 +172,8 @@ impl Child {
                 Some(()) = babble.recv() => process.signal(Signal::SIGKILL),
             }
         };
+        // A group keeps its number while it has members, so this reaches only the driver's own.
+        let _ = killpg(process.group, Signal::SIGKILL);
         let _ = timeout(LAST_WORDS, logs.join_all()).await;
         reporter.report(Report::Exited { status });
     }

@@ -157,13 +157,11 @@ impl Stage<'_> {
                 async move { http::call(listener, &path, message, chunked).await }.boxed()
             }
             InputAddress::Queue {
-                source,
-                reply_exchange,
-                ..
+                source, exchange, ..
             } => {
                 let witness = self.witness()?;
                 let reply = self
-                    .witnessed(witness.listen(reply_exchange.as_deref(), &reply_to))
+                    .witnessed(witness.listen(exchange.as_deref(), &reply_to))
                     .await?;
                 let request = message.unwrap_or_default();
                 self.witnessed(witness.put(&source, request, Change::Nothing))

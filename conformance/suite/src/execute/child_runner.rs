@@ -19,9 +19,11 @@ impl Stage<'_> {
         let mut command = program
             .ok_or_else(|| rig("the subject is no runner"))?
             .command();
+        // What the user allows as a source still binds a child that is to start a broker.
+        let keeps_sources = step.endpoint == Some(Endpoint::Own);
         for (name, _) in std::env::vars_os() {
             let text = name.to_string_lossy();
-            if text.starts_with("ANYPROTOCOL_") || text == SOURCES_VARIABLE {
+            if text.starts_with("ANYPROTOCOL_") || (text == SOURCES_VARIABLE && !keeps_sources) {
                 command.env_remove(name);
             }
         }

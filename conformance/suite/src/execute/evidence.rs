@@ -66,8 +66,18 @@ impl Stage<'_> {
 
     pub async fn sabotage(&self, step: &Sabotage) -> Result<(), Abort> {
         let (place, name) = self.queue(&step.node, &step.channel, step.queue)?;
+        let binding = match (step.queue, self.input(&step.node, &step.channel)?) {
+            (
+                Queue::Source,
+                InputAddress::Queue {
+                    exchange: Some(exchange),
+                    ..
+                },
+            ) => Some((exchange.as_str(), step.channel.as_str())),
+            _ => None,
+        };
         self.recorder.record(Event::Sabotaged(place, step.becomes));
-        self.witnessed(self.witness()?.sabotage(&name, step.becomes))
+        self.witnessed(self.witness()?.sabotage(&name, step.becomes, binding))
             .await
     }
 

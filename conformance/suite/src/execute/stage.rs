@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use busproof_fixtures::FaultProxy;
+use busproof_fixtures::{Broker, FaultProxy};
 use busproof_spec::capability;
 use futures_util::FutureExt;
 use tokio::net::TcpStream;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Abort, Job, plan, rig};
-use crate::harness::{Addresses, Command, InputAddress, LaunchError, Node, Plan, Reporter};
+use crate::harness::{Addresses, Command, InputAddress, LaunchError, Node, Plan, Report, Reporter};
 use crate::history::{Event, Instance, Place, Recorder};
 use crate::witness::{self, QueueWitness, RawMessage, WitnessError};
 
@@ -94,7 +94,11 @@ impl<'j> Stage<'j> {
         };
         let reporter = Reporter::new({
             let (recorder, instance) = (self.recorder.clone(), instance.clone());
-            move |report| recorder.record(Event::Heard(instance.clone(), report))
+            let secret = self.job.broker.as_deref().and_then(secret);
+            move |mut report: Report| {
+                secret.iter().for_each(|secret| report.hide(secret));
+                recorder.record(Event::Heard(instance.clone(), report));
+            }
         });
         let (plan, harness) = (self.plan(name)?, &self.job.harness);
         let launch = self.guarded("a launch", async { harness.launch(plan, reporter).await });
@@ -277,6 +281,16 @@ impl<'j> Stage<'j> {
             Err(_) => Err(Box::new(Event::SubjectBroke(format!("hung in {what}")))),
         }
     }
+}
+
+/// The broker's password. A short one, such as `guest`, is also an ordinary word, and counts only
+/// where it stands in a URI.
+fn secret(broker: &Broker) -> Option<String> {
+    let endpoint = url::Url::parse(broker.endpoint()).ok()?;
+    Some(match endpoint.password()? {
+        short if short.len() < 12 => format!(":{short}@"),
+        long => long.to_owned(),
+    })
 }
 
 fn panicked(what: &str, panic: &(dyn std::any::Any + Send)) -> Abort {

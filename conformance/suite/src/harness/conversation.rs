@@ -135,11 +135,29 @@ pub enum Report {
         /// The entry.
         text: String,
     },
-    /// The node's process ended.
+    /// The node's process ended. A driver never sends this: the suite sees its process end.
     Exited {
         /// Its status; none if a signal ended it.
         status: Option<i32>,
     },
+}
+
+impl Report {
+    /// Puts `<broker password>` in place of `secret`, wherever a subject's own words hold it.
+    pub(crate) fn hide(&mut self, secret: &str) {
+        let texts = match self {
+            Self::Log { text } | Self::Started { error: Some(text) } => std::slice::from_mut(text),
+            Self::Sent {
+                outcome: SendOutcome::Failed(failure),
+                ..
+            } => std::slice::from_mut(&mut failure.text),
+            Self::Stopped(summary) => &mut summary.problems,
+            _ => &mut [],
+        };
+        for text in texts.iter_mut().filter(|text| text.contains(secret)) {
+            *text = text.replace(secret, "<broker password>");
+        }
+    }
 }
 
 /// What a stop says of itself.

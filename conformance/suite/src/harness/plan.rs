@@ -91,7 +91,7 @@ pub enum InputAddress {
         source: String,
         /// The queue that holds its dead letters.
         dead_letters: String,
-        /// The exchange to which it sends replies, if the broker has exchanges.
-        reply_exchange: Option<String>,
+        /// The exchange that routes messages and replies by channel, if the broker has one.
+        exchange: Option<String>,
     },
 }

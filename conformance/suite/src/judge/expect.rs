@@ -49,6 +49,18 @@ impl Facts<'_> {
         }
     }
 
+    /// The first `logged` step that the whole log breaks. Lines can arrive after their step.
+    pub fn late_log_entry(&self) -> Option<(usize, Mismatch)> {
+        let mut steps = self.scenario.steps.iter().enumerate();
+        steps.find_map(|(index, step)| match &step.action {
+            Action::Logged(text) => match self.logged(text) {
+                Err(Check::Broken(mismatch)) => Some((index, mismatch)),
+                _ => None,
+            },
+            _ => None,
+        })
+    }
+
     fn check_alive(&self) -> Checked {
         for (name, node) in &self.nodes {
             if let (Some(status), false) = (node.exit, node.signalled) {

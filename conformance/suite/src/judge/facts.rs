@@ -26,6 +26,8 @@ pub(crate) struct Facts<'s> {
     pub step: Option<usize>,
     pub current: DuringStep,
     pub nodes: BTreeMap<String, NodeFacts>,
+    /// What each node has logged, in all its instances.
+    pub logs: BTreeMap<String, String>,
     pub sends: BTreeMap<String, Send>,
     pub invocations: Vec<Invocation>,
     /// What witnesses took out of each queue and still hold.
@@ -71,7 +73,6 @@ pub(crate) struct NodeFacts {
     pub signalled: bool,
     pub exit: Option<Option<i32>>,
     pub stub_calls: Vec<String>,
-    pub log: String,
 }
 
 pub(crate) struct Send {
@@ -122,6 +123,7 @@ impl<'s> Facts<'s> {
             step: None,
             current: DuringStep::default(),
             nodes: BTreeMap::new(),
+            logs: BTreeMap::new(),
             sends: BTreeMap::new(),
             invocations: Vec::new(),
             held: BTreeMap::new(),
@@ -188,6 +190,12 @@ impl<'s> Facts<'s> {
             }
             Event::StepEnded => self.step_ended(),
             Event::Told(instance, command) => self.told(instance, command, now),
+            Event::Heard(instance, Report::Log { text }) => {
+                self.logs
+                    .entry(instance.node.clone())
+                    .or_default()
+                    .extend([text, "\n"]);
+            }
             Event::Heard(instance, report) => self.heard(instance, report, now),
             Event::Signalled(instance) => {
                 let node = self.node(instance);
@@ -341,7 +349,7 @@ impl<'s> Facts<'s> {
                     .push(format!("{call} {transport} while {state}"));
             }
             Report::StubChanged => self.current.acted = true,
-            Report::Log { text } => node.log.extend([text, "\n"]),
+            Report::Log { .. } => {}
             Report::Exited { status } => node.exit = Some(*status),
             Report::Probed(answer) => {
                 self.current.probes.push(answer.clone());

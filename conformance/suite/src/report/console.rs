@@ -69,6 +69,9 @@ pub fn summary(spec: &Spec, report: &Report, rerun: impl Fn(&CaseResult) -> Stri
     let mut not_run = IndexMap::<_, usize>::new();
     for result in &report.results {
         match result.verdict {
+            Verdict::Unsupported if result.was_refused() => {
+                *not_run.entry((result.verdict, &result.reason)).or_default() += 1;
+            }
             Verdict::Passed | Verdict::Unsupported => {}
             Verdict::Skipped | Verdict::Error if result.history.is_empty() => {
                 *not_run.entry((result.verdict, &result.reason)).or_default() += 1;
@@ -81,10 +84,10 @@ pub fn summary(spec: &Spec, report: &Report, rerun: impl Fn(&CaseResult) -> Stri
     }
     sections.push(table(report) + "\n");
     for ((verdict, reason), count) in not_run {
-        let label = if verdict == Verdict::Skipped {
-            "SKIPPED"
-        } else {
-            "ERROR"
+        let label = match verdict {
+            Verdict::Skipped => "SKIPPED",
+            Verdict::Unsupported => "REFUSED",
+            _ => "ERROR",
         };
         let reason = plain(reason.as_deref().unwrap_or_default(), 2000);
         sections.push(format!("{label} ({count}): {reason}\n"));
@@ -137,7 +140,7 @@ fn totals(report: &Report) -> String {
     };
     let seconds = report.wall_ms as f64 / 1000.0;
     lines.push(format!(
-        "{seconds:.1} s, {mode}; {unsupported} not claimed by their subject"
+        "{seconds:.1} s, {mode}; {unsupported} unsupported by their subject"
     ));
     let errors = if errors > 0 {
         format!(", {errors} in error")

@@ -31,6 +31,7 @@ fn test_case(result: &CaseResult) -> Option<TestCase> {
         Verdict::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Verdict::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
         Verdict::Skipped => TestCaseStatus::skipped(),
+        Verdict::Unsupported if result.was_refused() => TestCaseStatus::skipped(),
         Verdict::Unsupported => return None,
     };
     if let Some(reason) = &result.reason {

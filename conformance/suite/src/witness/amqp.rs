@@ -156,7 +156,12 @@ impl QueueWitness for AmqpWitness {
         Ok(first.boxed())
     }
 
-    async fn sabotage(&self, queue: &str, damage: Damage) -> Result<(), WitnessError> {
+    async fn sabotage(
+        &self,
+        queue: &str,
+        damage: Damage,
+        binding: Option<(&str, &str)>,
+    ) -> Result<(), WitnessError> {
         // Full for ever, and unlike any declaration that a subject would make.
         let mut unusable = FieldTable::default();
         unusable.insert("x-max-length".into(), AMQPValue::LongInt(0));
@@ -178,9 +183,22 @@ impl QueueWitness for AmqpWitness {
                 .await
             {
                 // The subject was quicker to declare it again.
-                Err(error) if is(&error, AMQPSoftError::PRECONDITIONFAILED) => {}
-                declared => return Ok(declared.map(drop)?),
+                Err(error) if is(&error, AMQPSoftError::PRECONDITIONFAILED) => continue,
+                declared => declared?,
+            };
+            if let Some((exchange, key)) = binding {
+                let (options, arguments) = Default::default();
+                channel
+                    .queue_bind(
+                        name(queue)?,
+                        name(exchange)?,
+                        name(key)?,
+                        options,
+                        arguments,
+                    )
+                    .await?;
             }
+            return Ok(());
         }
     }
 

@@ -104,7 +104,15 @@ pub(crate) async fn canned(
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
     let address = listener.local_addr()?;
     let service = hyper::service::service_fn(move |request: Request<Incoming>| {
-        let answer = answer.clone().map(Full::new);
+        // A client that follows a redirect finds a success there, and so gives itself away.
+        let location = answer.headers().get(http::header::LOCATION);
+        let followed = location.is_some_and(|location| location == request.uri().path());
+        let answer = if followed {
+            Response::default()
+        } else {
+            answer.clone()
+        }
+        .map(Full::new);
         async move { request.collect().await.map(|_| answer) }
     });
     let serve = async move {

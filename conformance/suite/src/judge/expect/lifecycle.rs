@@ -126,7 +126,7 @@ impl Facts<'_> {
 
     pub(super) fn logged(&self, text: &Text) -> Checked {
         let what = format!("the log of `{}`", text.node);
-        let log = &self.launched(&text.node)?.log;
+        let log = self.logs.get(&text.node).map_or("", String::as_str);
         without(&what, log, &text.without)?;
         mentions(&what, log, &text.mentions).map_err(not_yet)
     }

@@ -84,11 +84,15 @@ impl Facts<'_> {
 
     pub(super) fn handled(&self, handle: &Handle) -> Checked {
         // Some frameworks cancel a handler by dropping it, which leaves nothing to give up.
-        if self.current.acted || handle.then == Then::GiveUp {
+        let latest = self
+            .attempts(&handle.id, handle.node.as_deref())
+            .next_back();
+        let cancelled = latest.is_some_and(|handler| handler.cancelled.is_some());
+        if self.current.acted || (handle.then == Then::GiveUp && cancelled) {
             return Ok(());
         }
         let what = handler_of(&handle.id, handle.node.as_deref());
-        broken(format!("{what} is still there to end"), "it was dropped")
+        broken(format!("{what} is still there to end"), "it is not")
     }
 
     pub(super) fn cancelled(&self, on: &OnHandler, step: &Step) -> Checked {
