@@ -1,4 +1,16 @@
 //! A message bus with typed contracts, honest readiness and a drain that loses nothing.
+//!
+//! Declare what a service offers with [`contract`] and [`derive@Event`], give [`Bus::builder`] its
+//! handlers and transports, and [run](Bus::run_until) the bus. Neither contracts nor handlers name
+//! a transport.
+//!
+//! | To | See |
+//! |---|---|
+//! | Handle a message, and send from a handler | [`Context`] |
+//! | Call or publish | [`Bus::client`], [`Bus::publish`], [`CallOptions`], [`Error`] |
+//! | Answer probes, and stop | [`Bus::health`], [`Bus::stop`], [`Settings`] |
+//! | Run without a broker | [`memory`] |
+//! | Write a transport | [`transport`] |
 
 mod builder;
 mod bus;
@@ -33,3 +45,8 @@ pub use outbound::{CallOptions, Caller};
 pub use settings::Settings;
 pub use signal::shutdown_signal;
 pub use tokio_util::sync::CancellationToken;
+
+/// Runs the samples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/bus.md")]
+struct Manual;

@@ -3,20 +3,6 @@
 //!
 //! [`RestServer`] and [`health_routes`] hand out [`axum::Router`]s to mount in a server of your
 //! own. [`host`] is that server in one call.
-//!
-//! ```no_run
-//! use axum::Router;
-//! use busproof::Bus;
-//! use busproof_rest::{RestServer, host};
-//!
-//! # async fn run() -> Result<(), Box<dyn std::error::Error>> {
-//! let rest = RestServer::new();
-//! let bus = Bus::builder("orders").transport("rest", rest.clone()).build()?;
-//! let listener = tokio::net::TcpListener::bind("127.0.0.1:8080").await?;
-//! host(&bus, listener, Router::new().nest("/api", rest.router())).await?;
-//! # Ok(())
-//! # }
-//! ```
 
 mod client;
 mod gate;
@@ -44,3 +30,8 @@ fn channel_problem(channel: &str) -> Option<String> {
         format!("the channel `{channel}` is no path: it has `{{`, `}}`, `?`, `#`, or a blank or dot segment")
     })
 }
+
+/// Runs the samples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rest.md")]
+struct Manual;
