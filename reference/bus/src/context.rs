@@ -22,7 +22,7 @@ pub(crate) struct Attempt {
     pub core: Arc<Core>,
     pub operation: Arc<Operation>,
     pub envelope: Arc<Envelope>,
-    pub extensions: Extensions,
+    pub extensions: Option<Arc<Extensions>>,
     pub number: u32,
     pub deadline: Option<SystemTime>,
     pub cancellation: CancellationToken,
@@ -64,7 +64,7 @@ impl Context {
 
     /// What the transport attached to the delivery, by type.
     pub fn extension<T: Send + Sync + 'static>(&self) -> Option<&T> {
-        self.0.extensions.get()
+        self.0.extensions.as_ref()?.get()
     }
 
     /// Cancelled when the work is no longer wanted: the drain timeout or the caller's deadline has

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::body::{Body, HttpBody};
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use busproof::transport::{
     Assurance, Dispatcher, Probe, Routed, Server, Transport, TransportError, TransportErrorKind,
@@ -12,6 +12,7 @@ use busproof::transport::{
 };
 use busproof::wire::{Bytes, CONTENT_TYPE, Envelope, Headers, header, new_id, timestamp};
 use busproof::{Fault, OperationKind};
+use futures_util::FutureExt;
 use http::request::Parts;
 use http::{HeaderValue, Method, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -64,8 +65,9 @@ impl RestServer {
     #[must_use = "the routes must be mounted in a server"]
     pub fn router(&self) -> Router {
         self.shared.mounted.store(true, Ordering::Release);
-        let routes = Router::new().route("/{*channel}", axum::routing::any(serve));
-        routes.with_state(self.shared.clone())
+        let server = self.shared.clone();
+        let serve = tower::service_fn(move |request| serve(server.clone(), request).map(Ok));
+        Router::new().route_service("/{*channel}", serve)
     }
 }
 
@@ -107,7 +109,7 @@ impl Probe for RestServer {
     }
 }
 
-async fn serve(State(server): State<Arc<Shared>>, request: Request) -> Response {
+async fn serve(server: Arc<Shared>, request: Request) -> Response {
     let (head, mut body) = request.into_parts();
     let mut headers = headers::from_http(&head.headers);
     // The id that the bus logs, and so the one that a problem document quotes.
@@ -186,5 +188,7 @@ fn success(reply: Envelope, native: bool) -> Response {
             HeaderValue::from_static("application/json"),
         );
     }
-    (headers, reply.body).into_response()
+    let mut response = Response::new(reply.body.into());
+    *response.headers_mut() = headers;
+    response
 }

@@ -25,7 +25,7 @@ pub(super) struct Job<'j> {
     pub link: usize,
     pub handler: &'j Handler,
     pub envelope: &'j Arc<Envelope>,
-    pub extensions: &'j Extensions,
+    pub extensions: Option<&'j Arc<Extensions>>,
     pub origin: Origin<'j>,
 }
 
@@ -132,7 +132,7 @@ impl Job<'_> {
             core: self.run.core.clone(),
             operation: self.handler.operation.clone(),
             envelope: self.envelope.clone(),
-            extensions: self.extensions.clone(),
+            extensions: self.extensions.cloned(),
             number,
             deadline,
             cancellation: CancellationToken::new(),

@@ -101,7 +101,7 @@ impl Routed {
                 link: admitted.link,
                 handler,
                 envelope: &Arc::new(envelope),
-                extensions: &extensions,
+                extensions: Some(&Arc::new(extensions)),
                 origin: Origin::Caller { gone: &gone },
             };
             job.attempt(1).await.map_err(Failure::into_fault)

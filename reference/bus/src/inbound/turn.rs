@@ -183,7 +183,7 @@ impl<'t> Turn<'t> {
             link: self.feed.link,
             handler,
             envelope,
-            extensions: &self.delivery.extensions,
+            extensions: self.delivery.extensions.as_ref(),
             origin: Origin::Queue {
                 revoked: &self.delivery.revoked,
                 group: match &self.feed.spec.audience {

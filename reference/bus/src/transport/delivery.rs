@@ -21,7 +21,7 @@ pub struct Delivery {
     /// Deliveries that share their fate may share one token.
     pub revoked: CancellationToken,
     /// Whatever else the handler may want, by type.
-    pub extensions: Extensions,
+    pub extensions: Option<Arc<Extensions>>,
     settler: Option<Box<dyn Settle>>,
 }
 
@@ -57,7 +57,7 @@ impl Delivery {
             envelope,
             redeliveries: None,
             revoked,
-            extensions: Extensions::new(),
+            extensions: None,
             settler: Some(Box::new(settler)),
         }
     }
