@@ -1,66 +1,38 @@
 //! The RabbitMQ transport of the busproof bus.
+//!
+//! It declares its exchanges and queues at every start and every reconnect, waits for a
+//! confirmation of every message that it sends, and parks failed messages in a dead-letter queue
+//! beside each source queue. `docs/rabbitmq.md` lists the topology, the guarantees and the limits.
+//!
+//! ```
+//! use busproof::transport::{Transport, Usage};
+//! use busproof_rabbitmq::{RabbitMq, RabbitMqOptions};
+//!
+//! let options = RabbitMqOptions {
+//!     exchange: "shop".to_owned(),
+//!     ..RabbitMqOptions::new("amqps://orders:secret@rabbit.example/production")
+//! };
+//! assert_eq!(options.queue_name("placed", "billing"), "shop.placed.billing");
+//!
+//! // Hand it to the bus's builder, which reports these mistakes together with its own.
+//! let transport = RabbitMq::new(options);
+//! assert!(transport.check(&Usage::new("orders")).is_empty());
+//! ```
 
-use std::time::Duration;
+mod address;
+mod connection;
+mod dead_letter;
+mod failure;
+mod names;
+mod options;
+mod pace;
+mod properties;
+mod publisher;
+mod subscription;
+mod topology;
+mod transport;
+mod validation;
 
-use busproof::transport::Transport;
-
-/// The settings of a [`RabbitMq`] transport.
-#[derive(Clone)]
-pub struct RabbitMqOptions {
-    /// The broker's address.
-    pub uri: String,
-    /// The exchange through which all messages go.
-    pub exchange: String,
-    /// How long a send waits for its confirmation.
-    pub confirm_timeout: Duration,
-    /// How long a probe waits for the broker.
-    pub readiness_timeout: Duration,
-    /// The pause between attempts to recover.
-    pub recovery_interval: Duration,
-    /// How long closing waits for the broker.
-    pub shutdown_timeout: Duration,
-    /// The largest body that is sent.
-    pub max_body_bytes: usize,
-}
-
-impl RabbitMqOptions {
-    /// The defaults, for the broker at `uri`.
-    pub fn new(uri: impl Into<String>) -> Self {
-        Self {
-            uri: uri.into(),
-            exchange: "anyprotocol".to_owned(),
-            confirm_timeout: Duration::from_secs(10),
-            readiness_timeout: Duration::from_secs(2),
-            recovery_interval: Duration::from_secs(5),
-            shutdown_timeout: Duration::from_secs(10),
-            max_body_bytes: 16 << 20,
-        }
-    }
-
-    /// The queue that `group` shares on `channel`.
-    pub fn queue_name(&self, channel: &str, group: &str) -> String {
-        format!("{}.{channel}.{group}", self.exchange)
-    }
-
-    /// The queue in which `group` parks messages from `channel`.
-    pub fn dead_letter_queue_name(&self, channel: &str, group: &str) -> String {
-        self.queue_name(channel, group) + ".dead-letter"
-    }
-
-    /// Every exchange that the transport declares.
-    pub fn exchange_names(&self) -> Vec<String> {
-        vec![self.exchange.clone()]
-    }
-}
-
-/// The transport.
-pub struct RabbitMq;
-
-impl RabbitMq {
-    /// A transport that has not yet connected.
-    pub fn new(_options: RabbitMqOptions) -> Self {
-        Self
-    }
-}
-
-impl Transport for RabbitMq {}
+pub use address::{Address, Server};
+pub use options::{ExchangeType, QueueType, RabbitMqOptions};
+pub use transport::RabbitMq;

@@ -1,0 +1,253 @@
+//! What is declared on the broker, as plain data.
+
+use std::fmt;
+
+use busproof::transport::{Audience, SubscriptionSpec, TransportError};
+use lapin::options::{ExchangeDeclareOptions, QueueDeclareOptions};
+use lapin::types::{AMQPValue, FieldTable, ShortString};
+use lapin::{Channel, ExchangeKind};
+
+use crate::names::short;
+use crate::{ExchangeType, QueueType, RabbitMqOptions, failure};
+
+/// A quorum queue drops a message after 20 deliveries unless it is told otherwise. A limit of -1
+/// stops that too, but sends each released message to the back of the queue.
+const DELIVERY_LIMIT: i32 = i32::MAX;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Exchange {
+    pub name: ShortString,
+    kind: ExchangeKind,
+}
+
+/// A queue with its one binding.
+#[derive(Clone, Debug)]
+pub(crate) struct Queue {
+    pub name: ShortString,
+    pub exchange: Exchange,
+    pub key: ShortString,
+    /// Whether it ends with its connection.
+    pub exclusive: bool,
+    arguments: FieldTable,
+}
+
+impl Exchange {
+    /// The exchange through which messages are sent.
+    pub fn main(options: &RabbitMqOptions) -> Result<Self, TransportError> {
+        Ok(Self {
+            name: short(&options.exchange)?,
+            kind: match options.exchange_type {
+                ExchangeType::Topic => ExchangeKind::Topic,
+                ExchangeType::Direct => ExchangeKind::Direct,
+            },
+        })
+    }
+
+    pub async fn declare(&self, channel: &Channel) -> Result<(), TransportError> {
+        let durable = ExchangeDeclareOptions {
+            durable: true,
+            ..Default::default()
+        };
+        channel
+            .exchange_declare(
+                self.name.clone(),
+                self.kind.clone(),
+                durable,
+                FieldTable::default(),
+            )
+            .await
+            .map_err(|error| failure::of_declaration(self, &error))
+    }
+}
+
+impl Queue {
+    /// The queue that a subscription reads. An exclusive one gets a new name each time.
+    pub fn source(
+        options: &RabbitMqOptions,
+        spec: &SubscriptionSpec,
+    ) -> Result<Self, TransportError> {
+        let (name, exclusive, arguments) = match &spec.audience {
+            Audience::Group(group) => (
+                options.queue_name(&spec.channel, group),
+                false,
+                lasting(options),
+            ),
+            alone => (
+                options.exclusive_queue_name(alone),
+                true,
+                FieldTable::default(),
+            ),
+        };
+        Ok(Self {
+            name: short(name)?,
+            exchange: Exchange::main(options)?,
+            key: short(options.routing_key(&spec.channel))?,
+            exclusive,
+            arguments,
+        })
+    }
+
+    /// The queue in which a subscription parks, if it does.
+    pub fn dead_letters(
+        options: &RabbitMqOptions,
+        spec: &SubscriptionSpec,
+    ) -> Result<Option<Self>, TransportError> {
+        let Some(group) = spec.audience.group().filter(|_| spec.dead_letters) else {
+            return Ok(None);
+        };
+        let mut arguments = lasting(options);
+        if let Some(ttl) = options.dead_letter_ttl {
+            let millis = ttl.as_millis().try_into().unwrap_or(i64::MAX);
+            arguments.insert("x-message-ttl".into(), AMQPValue::LongLongInt(millis));
+        }
+        if let Some(length) = options.dead_letter_max_length {
+            arguments.insert("x-max-length".into(), AMQPValue::LongLongInt(length.into()));
+            // The broker's default is to destroy the oldest dead letter.
+            arguments.insert("x-overflow".into(), text("reject-publish"));
+        }
+        let name = short(options.dead_letter_queue_name(&spec.channel, group))?;
+        Ok(Some(Self {
+            exchange: Exchange {
+                name: short(options.dead_letter_exchange_name())?,
+                kind: ExchangeKind::Topic,
+            },
+            key: name.clone(),
+            name,
+            exclusive: false,
+            arguments,
+        }))
+    }
+
+    /// Makes sure of the queue, its exchange and its binding.
+    pub async fn declare(&self, channel: &Channel) -> Result<(), TransportError> {
+        let options = match self.exclusive {
+            true => QueueDeclareOptions::exclusive(),
+            false => QueueDeclareOptions::durable(),
+        };
+        channel
+            .queue_declare(self.name.clone(), options, self.arguments.clone())
+            .await
+            .map_err(|error| failure::of_declaration(self, &error))?;
+        self.bind(channel).await
+    }
+
+    /// Makes sure of its exchange and its binding. It fails if the queue is gone.
+    pub async fn bind(&self, channel: &Channel) -> Result<(), TransportError> {
+        self.exchange.declare(channel).await?;
+        let (queue, exchange, key) = (
+            self.name.clone(),
+            self.exchange.name.clone(),
+            self.key.clone(),
+        );
+        channel
+            .queue_bind(
+                queue,
+                exchange,
+                key,
+                Default::default(),
+                FieldTable::default(),
+            )
+            .await
+            .map_err(|error| failure::of_operation(format_args!("bind {self}"), &error))
+    }
+}
+
+/// The arguments of a queue that loses nothing. The type is always stated, since a virtual host can
+/// have any default.
+fn lasting(options: &RabbitMqOptions) -> FieldTable {
+    let mut arguments = FieldTable::default();
+    match options.queue_type {
+        QueueType::Classic => arguments.insert("x-queue-type".into(), text("classic")),
+        QueueType::Quorum => arguments
+            .insert("x-queue-type".into(), text("quorum"))
+            .insert(
+                "x-delivery-limit".into(),
+                AMQPValue::LongInt(DELIVERY_LIMIT),
+            ),
+    };
+    arguments
+}
+
+fn text(value: &str) -> AMQPValue {
+    AMQPValue::LongString(value.into())
+}
+
+impl fmt::Display for Exchange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the exchange `{}`", self.name)
+    }
+}
+
+impl fmt::Display for Queue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the queue `{}`", self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    fn queues(options: &RabbitMqOptions, audience: Audience) -> (Queue, Option<Queue>) {
+        let spec = SubscriptionSpec::new("orders", audience, 1);
+        (
+            Queue::source(options, &spec).unwrap(),
+            Queue::dead_letters(options, &spec).unwrap(),
+        )
+    }
+
+    fn argument_names(queue: &Queue) -> Vec<&str> {
+        queue
+            .arguments
+            .inner()
+            .keys()
+            .map(ShortString::as_str)
+            .collect()
+    }
+
+    #[test]
+    fn by_default_neither_queue_of_a_group_drops_anything() {
+        let (source, parking) = queues(&RabbitMqOptions::new(""), Audience::Group("g".into()));
+        let parking = parking.unwrap();
+        assert_eq!((source.key.as_str(), source.exclusive), ("orders", false));
+        assert_eq!(parking.key.as_str(), "anyprotocol.orders.g.dead-letter");
+        assert_eq!(source.arguments, parking.arguments);
+        assert_eq!(
+            argument_names(&source),
+            ["x-delivery-limit", "x-queue-type"]
+        );
+        assert_eq!(source.arguments.inner()["x-queue-type"], text("quorum"));
+    }
+
+    #[test]
+    fn bounds_apply_to_dead_letters_alone() {
+        let options = RabbitMqOptions {
+            queue_type: QueueType::Classic,
+            dead_letter_ttl: Some(Duration::from_secs(2)),
+            dead_letter_max_length: Some(7),
+            ..RabbitMqOptions::new("")
+        };
+        let (source, parking) = queues(&options, Audience::Group("g".into()));
+        assert_eq!(argument_names(&source), ["x-queue-type"]);
+        let arguments = parking.unwrap().arguments;
+        assert_eq!(
+            arguments.inner()["x-message-ttl"],
+            AMQPValue::LongLongInt(2000)
+        );
+        assert_eq!(arguments.inner()["x-max-length"], AMQPValue::LongLongInt(7));
+        assert_eq!(arguments.inner()["x-overflow"], text("reject-publish"));
+    }
+
+    #[test]
+    fn replicas_read_alone_and_park_together_and_replies_never_park() {
+        let options = RabbitMqOptions::new("");
+        let [(one, first), (other, second)] =
+            [(); 2].map(|()| queues(&options, Audience::Replica("g".into())));
+        assert!(one.exclusive && one.name != other.name);
+        assert_eq!(first.unwrap().name, second.unwrap().name);
+        let (replies, parking) = queues(&options, Audience::Replies);
+        assert!(replies.exclusive && parking.is_none());
+    }
+}
