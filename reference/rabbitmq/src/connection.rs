@@ -9,7 +9,7 @@ mod socket;
 use std::sync::Arc;
 
 use busproof::transport::TransportError;
-use futures_util::StreamExt;
+use futures_util::{FutureExt, StreamExt};
 use lapin::protocol::constants::REPLY_SUCCESS;
 use lapin::uri::AMQPUri;
 use lapin::{Channel, ConnectionProperties};
@@ -87,10 +87,10 @@ impl Link {
     async fn connect(&self) -> Result<Connection, TransportError> {
         let severed = self.severed.child_token();
         let socket_guard = severed.clone().drop_guard();
-        let socket = Socket::connect(&self.uri, &self.options, severed).await?;
+        let socket = Socket::connect(&self.uri, &self.options, severed.clone()).await?;
         let properties =
             ConnectionProperties::default().with_connection_name(self.name.as_str().into());
-        let amqp = reactor::log_in(socket, self.uri.clone(), properties).await;
+        let amqp = reactor::log_in(socket, self.uri.clone(), properties, severed).await;
         Ok(Connection {
             amqp: amqp.map_err(|error| failure::of_operation("log in", &error))?,
             _socket: socket_guard,
@@ -147,4 +147,10 @@ impl Connection {
 pub(crate) async fn close_channel(channel: &Channel) -> Result<(), TransportError> {
     let closed = channel.close(REPLY_SUCCESS, "closing".into()).await;
     closed.map_err(|error| failure::of_operation("close a channel", &error))
+}
+
+/// Sends a frame without waiting. lapin queues it on the first poll, and a failure can only mean
+/// that the channel has ended.
+pub(crate) fn enqueue(frame: impl Future) {
+    let _ = frame.now_or_never();
 }

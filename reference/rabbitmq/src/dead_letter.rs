@@ -8,7 +8,7 @@ use lapin::types::generation::gen_value;
 use lapin::types::{AMQPValue, FieldTable, ShortString};
 
 use crate::properties::{
-    DELIVERY_COUNT, DIRECT_REPLY_TO, FRAME_OVERHEAD, PERSISTENT, text_entry_bytes,
+    DELIVERY_COUNT, DIRECT_REPLY_TO, FRAME_OVERHEAD, Get, PERSISTENT, Set, text_entry_bytes,
 };
 
 /// Room for the record, and for what the broker adds when it delivers the dead letter.
@@ -28,9 +28,6 @@ const FOR_THE_BROKER: [&str; 7] = [
     "x-deduplication-header",
     "x-cache-ttl",
 ];
-
-type Get = fn(&BasicProperties) -> &Option<ShortString>;
-type Set = fn(BasicProperties, ShortString) -> BasicProperties;
 
 /// The text properties that only describe. The broker would act on `expiration` and `user-id`, as it
 /// would on `priority`.

@@ -17,8 +17,8 @@ pub(crate) const DIRECT_REPLY_TO: &str = "amq.rabbitmq.reply-to";
 /// What a header frame needs besides its short strings and the entries of its table.
 pub(crate) const FRAME_OVERHEAD: usize = 64;
 
-type Get = fn(&BasicProperties) -> &Option<ShortString>;
-type Set = fn(BasicProperties, ShortString) -> BasicProperties;
+pub(crate) type Get = fn(&BasicProperties) -> &Option<ShortString>;
+pub(crate) type Set = fn(BasicProperties, ShortString) -> BasicProperties;
 
 /// The headers that travel as properties of their own.
 const OWN_PROPERTIES: [(&str, Get, Set); 4] = {

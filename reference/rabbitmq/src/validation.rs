@@ -6,6 +6,7 @@ use std::time::Duration;
 use busproof::Settings;
 use busproof::transport::{Audience, SubscriptionSpec, Usage};
 use busproof::wire::{naming, new_id};
+use lapin::uri::AMQPScheme;
 
 use crate::{RabbitMqOptions, names};
 
@@ -82,7 +83,7 @@ impl<'o> Check<'o> {
         let plain = options
             .address
             .resolve()
-            .is_ok_and(|uri| uri.scheme == Default::default());
+            .is_ok_and(|uri| uri.scheme == AMQPScheme::AMQP);
         let for_tls = options.tls_roots.is_some() || options.tls_server_name.is_some();
         self.require(
             !(plain && for_tls),

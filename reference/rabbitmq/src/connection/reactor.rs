@@ -8,10 +8,12 @@ use std::time::{Duration, Instant};
 use async_rs::traits::Reactor;
 use async_rs::util::RuntimeParts;
 use async_rs::{Runtime, Tokio};
+use futures_util::future::BoxFuture;
 use futures_util::{AsyncRead, AsyncWrite, Stream};
 use lapin::uri::AMQPUri;
 use lapin::{AsyncTcpStream, Connection, ConnectionProperties};
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 
 use super::socket::Socket;
 
@@ -20,11 +22,10 @@ pub(super) async fn log_in(
     socket: Socket,
     uri: AMQPUri,
     properties: ConnectionProperties,
+    severed: CancellationToken,
 ) -> lapin::Result<Connection> {
-    let runtime = Runtime::new(RuntimeParts::new(
-        Tokio::current(),
-        Timers(Tokio::current()),
-    ));
+    let tokio = Tokio::current();
+    let runtime = Runtime::new(RuntimeParts::new(tokio.clone(), Timers { tokio, severed }));
     let socket = Mutex::new(Some(socket));
     let hand_over = async move |_, _| {
         let socket = socket.lock().take().map(AsyncTcpStream::Plain);
@@ -35,18 +36,32 @@ pub(super) async fn log_in(
 
 /// Tokio's timers, and no way to connect: lapin is handed its socket.
 #[derive(Clone, Debug)]
-struct Timers(Tokio);
+struct Timers {
+    tokio: Tokio,
+    severed: CancellationToken,
+}
 
 impl Reactor for Timers {
     type TcpStream = Socket;
-    type Sleep = <Tokio as Reactor>::Sleep;
+    type Sleep = BoxFuture<'static, ()>;
 
+    /// The heartbeat task notices the end of its connection only when it wakes.
     fn sleep(&self, duration: Duration) -> Self::Sleep {
-        self.0.sleep(duration)
+        const ONCE_SEVERED: Duration = Duration::from_millis(50);
+        let Self { tokio, severed } = self.clone();
+        Box::pin(async move {
+            if severed
+                .run_until_cancelled(tokio.sleep(duration))
+                .await
+                .is_none()
+            {
+                tokio.sleep(duration.min(ONCE_SEVERED)).await;
+            }
+        })
     }
 
     fn interval(&self, period: Duration) -> impl Stream<Item = Instant> + Send + 'static {
-        self.0.interval(period)
+        self.tokio.interval(period)
     }
 
     fn register<H>(

@@ -119,14 +119,16 @@ impl PublishChannel {
     pub(super) async fn tend(&self, interval: Duration) -> TransportError {
         // lapin keeps every confirmation that nobody awaited, until it is asked for them.
         let discard_abandoned = async {
-            loop {
+            while self.connection.carries(&self.channel) {
                 tokio::time::sleep(interval).await;
                 let _ = self.channel.wait_for_confirms().await;
             }
         };
         tokio::select! {
+            biased;
             cause = self.connection.loses(&self.channel) => cause,
-            never = discard_abandoned => never,
+            // lapin announces no end that the broker gives a code of success.
+            () = discard_abandoned => failure::unreachable("the broker closed the channel"),
         }
     }
 

@@ -15,6 +15,7 @@ pub(super) struct Ack {
 pub(super) struct Acks {
     open: BTreeSet<u64>,
     finished: Vec<u64>,
+    settled: usize,
 }
 
 impl Acks {
@@ -27,12 +28,20 @@ impl Acks {
     pub fn finish(&mut self, tag: u64) {
         if self.open.remove(&tag) {
             self.finished.push(tag);
+            self.settled = self.settled.saturating_add(1);
         }
     }
 
     /// Forgets a delivery. If this returns true, its nack must be sent before any further ack.
     pub fn release(&mut self, tag: u64) -> bool {
-        self.open.remove(&tag)
+        let was_open = self.open.remove(&tag);
+        self.settled = self.settled.saturating_add(was_open.into());
+        was_open
+    }
+
+    /// How many deliveries were ever finished or released.
+    pub fn settled(&self) -> usize {
+        self.settled
     }
 
     /// How many finished deliveries wait for [`flush`](Self::flush).

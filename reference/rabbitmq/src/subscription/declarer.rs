@@ -8,7 +8,7 @@ use busproof::transport::{SubscriptionSpec, TransportError};
 use lapin::Channel;
 use tokio::sync::Mutex;
 
-use crate::connection::Connection;
+use crate::connection::{Connection, close_channel};
 use crate::topology::Queue;
 use crate::{RabbitMqOptions, failure};
 
@@ -75,19 +75,22 @@ impl Declarer {
         self.source.bind(&self.channel(&mut desk).await?).await
     }
 
-    /// Deletes the source queue if it is this subscription's alone, and returns how many messages
-    /// went with it.
+    /// Closes its channel, and deletes the source queue if that is this subscription's alone.
+    /// Returns how many messages went with the queue.
     pub async fn retire(&self) -> Result<u64, TransportError> {
-        if !self.source.exclusive || !self.connection.is_open() {
+        if !self.connection.is_open() {
             return Ok(0);
         }
         let mut desk = self.desk.lock().await;
-        let channel = self.channel(&mut desk).await?;
-        let deleted = channel
-            .queue_delete(self.source.name.clone(), Default::default())
-            .await;
-        let failed = |error| failure::of_operation(format_args!("delete {}", self.source), &error);
-        deleted.map(u64::from).map_err(failed)
+        let (channel, mut deleted) = (self.channel(&mut desk).await?, 0);
+        if self.source.exclusive {
+            let failed =
+                |error| failure::of_operation(format_args!("delete {}", self.source), &error);
+            let deleting = channel.queue_delete(self.source.name.clone(), Default::default());
+            deleted = deleting.await.map_err(failed)?;
+        }
+        close_channel(&channel).await?;
+        Ok(deleted.into())
     }
 
     async fn channel(&self, desk: &mut Desk) -> Result<Channel, TransportError> {

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use busproof::transport::{Audience, Delivery, SubscriptionSpec, TransportError};
 use busproof::wire::{Bytes, Envelope};
 use futures_util::StreamExt;
-use lapin::Consumer;
 use lapin::options::BasicConsumeOptions;
 use lapin::types::FieldTable;
+use lapin::{Channel, Consumer};
 use tokio_util::sync::CancellationToken;
 
 use super::declarer::Declarer;
 use super::settler::{Settled, Settlements};
 use super::{Shared, Status, Surroundings};
-use crate::connection::close_channel;
+use crate::connection::{close_channel, enqueue};
 use crate::{QueueType, failure, properties};
 
 pub(super) struct Session {
@@ -21,6 +21,16 @@ pub(super) struct Session {
     around: Arc<Surroundings>,
     consumer: Consumer,
     for_replies: bool,
+    _channel: CloseOnDrop,
+}
+
+/// lapin keeps a channel open for a consumer that nobody took, and that would go on holding messages.
+struct CloseOnDrop(Channel);
+
+impl Drop for CloseOnDrop {
+    fn drop(&mut self) {
+        enqueue(close_channel(&self.0));
+    }
 }
 
 impl Session {
@@ -32,6 +42,7 @@ impl Session {
     ) -> Result<Self, TransportError> {
         declarer.declare().await?;
         let (channel, queue) = (declarer.connection.channel().await?, &declarer.source);
+        let guard = CloseOnDrop(channel.clone());
         let prefetch = spec.prefetch.try_into().unwrap_or(u16::MAX);
         let for_replies = spec.audience == Audience::Replies;
         let consume = async {
@@ -61,6 +72,7 @@ impl Session {
             around: around.clone(),
             consumer,
             for_replies,
+            _channel: guard,
         })
     }
 
@@ -76,8 +88,9 @@ impl Session {
                 never = self.keep_bound() => never,
             }
             shared.status.send_replace(Status::Stopped);
-            std::future::pending::<Result<std::convert::Infallible, _>>().await
+            Ok(())
         };
+        // Settling goes on after intake has stopped.
         tokio::select! {
             Err(cause) = take_in => cause,
             cause = declarer.connection.loses(channel) => cause,
@@ -92,10 +105,18 @@ impl Session {
         } = &*self.settlements;
         self.settlements.end();
         shared.inbox.discard_revoked();
-        match declarer.connection.carries(channel) {
-            true => close_channel(channel).await,
-            false => Ok(()),
+        if !declarer.connection.carries(channel) {
+            return Ok(());
         }
+        if self.is_quorum() {
+            self.settlements.let_quorum_catch_up().await?;
+        }
+        close_channel(channel).await
+    }
+
+    fn is_quorum(&self) -> bool {
+        self.around.options.queue_type == QueueType::Quorum
+            && !self.settlements.declarer.source.exclusive
     }
 
     /// Succeeds if the consumer ends because it was asked to.
@@ -126,14 +147,12 @@ impl Session {
             // The broker no longer has it, so it cannot take it back.
             return Delivery::new(envelope, CancellationToken::new(), Settled);
         }
-        let counts = self.around.options.queue_type == QueueType::Quorum
-            && !self.settlements.declarer.source.exclusive;
         let redeliveries = properties::redeliveries(&message.properties, message.redelivered);
         let settler = self
             .settlements
             .settler(message.delivery_tag, message.properties, body);
         let mut delivery = Delivery::new(envelope, self.settlements.revoked.clone(), settler);
-        delivery.redeliveries = redeliveries.filter(|_| counts);
+        delivery.redeliveries = redeliveries.filter(|_| self.is_quorum());
         delivery
     }
 

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use busproof::transport::{Settle, TransportError, TransportErrorKind, async_trait};
 use busproof::wire::{Bytes, DeadLetter};
-use futures_util::FutureExt;
 use lapin::options::{BasicAckOptions, BasicNackOptions};
 use lapin::{BasicProperties, Channel};
 use parking_lot::Mutex;
@@ -15,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use super::Surroundings;
 use super::acks::{Ack, Acks};
 use super::declarer::Declarer;
+use crate::connection::enqueue;
 use crate::dead_letter;
 use crate::publisher::Publication;
 
@@ -84,6 +84,22 @@ impl Settlements {
         self.revoked.cancel();
     }
 
+    /// Gives a quorum queue the time to take every settlement from the broker's end of the channel.
+    ///
+    /// A channel that has 32 commands under way to such a queue holds further settlements back, and
+    /// loses them if it is closed meanwhile. No exchange shows when it has passed them on, short of
+    /// taking a message, which would change the queue's order.
+    pub async fn let_quorum_catch_up(&self) -> Result<(), TransportError> {
+        const NEVER_HELD_BACK: usize = 16;
+        const PAUSE: Duration = Duration::from_millis(250);
+        if self.acks.lock().settled() > NEVER_HELD_BACK {
+            // The pause starts once the channel has read all that was sent.
+            self.declarer.source.exchange.declare(&self.channel).await?;
+            tokio::time::sleep(PAUSE).await;
+        }
+        Ok(())
+    }
+
     fn check(&self) -> Result<(), TransportError> {
         match self.revoked.is_cancelled() || !self.channel.status().connected() {
             true => Err(TransportError::new(
@@ -122,12 +138,6 @@ impl Settlements {
             enqueue(self.channel.basic_nack(tag, requeue));
         }
     }
-}
-
-/// lapin queues a frame on the first poll, and the rest of the future only waits for the write. A
-/// failure means that the channel has ended, which the session notices.
-fn enqueue(frame: impl Future<Output = lapin::Result<()>>) {
-    let _ = frame.now_or_never();
 }
 
 /// Settles one delivery, and holds what its dead letter would need.
