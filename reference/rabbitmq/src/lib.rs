@@ -36,3 +36,8 @@ mod validation;
 pub use address::{Address, Server};
 pub use options::{ExchangeType, QueueType, RabbitMqOptions};
 pub use transport::RabbitMq;
+
+/// Runs the sample in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rabbitmq.md")]
+struct Manual;

@@ -24,11 +24,13 @@ pub async fn a_repeated_subscription_shares_one_queue(rig: &Rig<'_>) {
         subscribe(&transport, 1).await,
     ];
     send_orders(&transport, 2).await;
+    let mut held = Vec::new();
     for subscription in &mut subscriptions {
-        subscription.stop_intake().await.unwrap();
+        held.push(receive_one(subscription).await);
     }
-    for mut subscription in subscriptions {
-        receive_one(&mut subscription).await.ack().await.unwrap();
+    assert_ne!(body(&held[0]), body(&held[1]));
+    for (subscription, mut delivery) in subscriptions.into_iter().zip(held) {
+        delivery.ack().await.unwrap();
         subscription.close().await.unwrap();
     }
     assert!(rig.left_in_source().await.is_empty());
