@@ -80,7 +80,7 @@ impl Error {
                 | code::RETRYABLE_UNAVAILABLE => Fate::Refused,
                 _ => Fate::Unknown,
             },
-            Self::Transport(error) => error.kind().fate(),
+            Self::Transport(error) => error.fate(),
             Self::Timeout | Self::Cancelled => Fate::Unknown,
             Self::Validation(_)
             | Self::NotRunning(_)

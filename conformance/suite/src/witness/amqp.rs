@@ -91,8 +91,12 @@ impl QueueWitness for AmqpWitness {
     }
 
     async fn take(&self, queue: &str) -> Result<Vec<RawMessage>, WitnessError> {
-        let channel = self.channel().await?;
         let mut messages = Vec::new();
+        // Asking a quorum queue for a message while it is being declared ends the connection.
+        if self.count(queue).await? == 0 {
+            return Ok(messages);
+        }
+        let channel = self.channel().await?;
         loop {
             match channel
                 .basic_get(name(queue)?, BasicGetOptions { no_ack: true })

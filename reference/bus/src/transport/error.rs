@@ -8,6 +8,7 @@ use crate::Fate;
 #[error("{message} ({kind})")]
 pub struct TransportError {
     kind: TransportErrorKind,
+    fate: Fate,
     message: String,
 }
 
@@ -15,7 +16,11 @@ impl TransportError {
     /// An error of `kind`, with its cause in words.
     pub fn new(kind: TransportErrorKind, message: impl fmt::Display) -> Self {
         let message = message.to_string();
-        Self { kind, message }
+        Self {
+            kind,
+            fate: kind.fate(),
+            message,
+        }
     }
 
     /// An error of `kind` that says `what` went wrong, and then gives `cause` and its causes.
@@ -30,6 +35,20 @@ impl TransportError {
         )
     }
 
+    /// Says that the message may have been delivered in part, whatever its kind implies.
+    #[must_use]
+    pub fn perhaps_delivered(self) -> Self {
+        Self {
+            fate: Fate::Unknown,
+            ..self
+        }
+    }
+
+    /// What became of the message.
+    pub fn fate(&self) -> Fate {
+        self.fate
+    }
+
     /// Its kind.
     pub fn kind(&self) -> TransportErrorKind {
         self.kind
@@ -41,7 +60,7 @@ impl TransportError {
     }
 }
 
-/// The kinds of transport error. The kind alone decides retryability and the message's fate.
+/// The kinds of transport error. The kind decides retryability and, as a rule, the message's fate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TransportErrorKind {
@@ -71,8 +90,7 @@ impl TransportErrorKind {
         self == Self::Rejected || self.is_outage()
     }
 
-    /// What became of the message.
-    pub fn fate(self) -> Fate {
+    fn fate(self) -> Fate {
         match self {
             Self::Interrupted | Self::TimedOut | Self::Protocol => Fate::Unknown,
             _ => Fate::Refused,

@@ -57,6 +57,7 @@ impl PublishChannel {
     /// Publishes when it is first polled, and returns once the broker holds the message.
     pub async fn publish(&self, publication: Publication) -> Result<(), TransportError> {
         let (key, body_bytes) = (publication.key.clone(), publication.body.len());
+        let fans_out = !publication.needs_queue;
         let confirmed = async {
             let outcome = match publication.needs_queue {
                 false => Outcome::from(transmit(&self.channel, publication).await),
@@ -90,10 +91,14 @@ impl PublishChannel {
                     "no queue took one of several identical messages",
                 ),
             };
-            Err(TransportError::new(
-                kind,
-                format_args!("could not publish to `{key}`: {why}"),
-            ))
+            let error =
+                TransportError::new(kind, format_args!("could not publish to `{key}`: {why}"));
+            // One queue that declines an event does not keep it from the others.
+            Err(if fans_out {
+                error.perhaps_delivered()
+            } else {
+                error
+            })
         };
         failure::within(self.confirm_timeout, "get a confirmation", confirmed).await
     }
