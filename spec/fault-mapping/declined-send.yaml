@@ -1,8 +1,8 @@
-name: a send that the broker declines is rejected, which is no success
+name: a send that the broker declines is rejected, though some other queue may have taken it
 requirements: [FAULT-21]
 examples:
-  event: { kind: event, fate: unknown }
-  command: { kind: command, fate: refused }
+  event: { kind: event }
+  command: { kind: command }
 channels: { work: $kind }
 nodes:
   worker: { handles: [work] }
@@ -11,4 +11,4 @@ steps:
   - stop: { node: worker }
   - sabotage: { node: worker, channel: work, queue: source, becomes: unusable }
   - send: { from: peer, channel: work, id: m1, wait: false }
-  - outcome: { id: m1, is: transport, code: rejected, retryable: true, fate: $fate }
+  - outcome: { id: m1, is: transport, code: rejected, retryable: true, fate: unknown }

@@ -66,6 +66,9 @@ impl Address {
         if uri.authority.port == 0 {
             problems.push("the port in `address` must be from 1 to 65535".to_owned());
         }
+        if uri.query.heartbeat == Some(0) {
+            problems.push("the `heartbeat` in `address` must be above zero".to_owned());
+        }
         if !is_sendable_short_string(&uri.vhost) {
             let problem = "the virtual host in `address` must be at most 255 bytes, without NUL";
             problems.push(problem.to_owned());

@@ -111,7 +111,7 @@ impl Publisher {
         loop {
             let current = slot.read().clone();
             let error = match current {
-                Ok(channel) => channel.tend(interval).await,
+                Ok(channel) => channel.tend(&self.exchange, interval).await,
                 Err(error) => error,
             };
             tracing::warn!(%error, "cannot publish to RabbitMQ");

@@ -217,6 +217,11 @@ impl<'o> Check<'o> {
 
     fn name(&mut self, what: &str, name: &str) {
         self.require(!is_blank(name), format_args!("{what} is blank"));
+        // The broker strips these when it declares, and not when it routes.
+        self.require(
+            !name.contains(['\r', '\n']),
+            format_args!("{what} has a line break: {name:?}"),
+        );
         if let Err(error) = names::short(name) {
             self.problems
                 .push(format!("{what} is unusable: {}", error.message()));
@@ -248,6 +253,15 @@ mod tests {
             assert_eq!(found.count(), 1, "{text:?} in {problems:#?}");
         }
         assert_eq!(problems.len(), expected.len(), "{problems:#?}");
+    }
+
+    #[test]
+    fn a_line_break_in_a_name_and_no_heartbeat_in_the_uri_are_refused() {
+        let spoil = |options: &mut RabbitMqOptions, usage: &mut Usage| {
+            options.address = Address::Uri("amqp://u:p@h?heartbeat=0".to_owned());
+            usage.sends = vec!["orders\n".into()];
+        };
+        check(spoil, &["line break", "`heartbeat` in `address`"]);
     }
 
     #[test]

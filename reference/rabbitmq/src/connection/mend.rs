@@ -1,10 +1,10 @@
-//! Mends content headers that RabbitMQ relays but lapin cannot parse.
+//! Mends frames that RabbitMQ relays but lapin cannot parse.
 //!
-//! lapin ends the connection at a property or header name that is not UTF-8, and at tables nested
-//! too deeply. The broker would deliver that message again after each reconnect, and so stop every
+//! lapin ends the connection at a routing key, property or header name that is not UTF-8, and at
+//! tables nested too deeply. The broker would deliver that message again after each reconnect, and so stop every
 //! subscription for good. Mending changes no length, so the frames around it are untouched.
 
-use lapin::protocol::constants::FRAME_HEADER;
+use lapin::protocol::constants::{FRAME_HEADER, FRAME_METHOD};
 use lapin::types::MAX_FIELD_NESTING;
 use tokio_util::bytes::{Buf, BytesMut};
 
@@ -13,7 +13,7 @@ const FRAME_START: usize = 7;
 /// lapin refuses a larger frame, so there is no use in waiting for one.
 const LARGEST_FRAME: usize = 16 << 20;
 
-/// Passes a stream of frames on, and holds back each content header until it is whole and mended.
+/// Passes a stream of frames on, and holds back each method and content header until it is whole and mended.
 #[derive(Default)]
 pub(super) struct Mender {
     bytes: BytesMut,
@@ -33,11 +33,14 @@ impl Mender {
                 self.cleared + FRAME_START,
                 u32::from_be_bytes(size) as usize,
             );
-            if kind == FRAME_HEADER && size <= LARGEST_FRAME {
+            if matches!(kind, FRAME_HEADER | FRAME_METHOD) && size <= LARGEST_FRAME {
                 let Some(payload) = self.bytes.get_mut(start..start + size) else {
                     return;
                 };
-                mend_properties(Fields(payload));
+                match kind {
+                    FRAME_HEADER => mend_properties(Fields(payload)),
+                    _ => mend_delivery(Fields(payload)),
+                };
             }
             self.cleared = start.saturating_add(size).saturating_add(1);
         }
@@ -70,7 +73,19 @@ impl<'f> Fields<'f> {
     }
 }
 
-/// These three return `None` at a malformed frame, which is left for lapin to refuse.
+/// These return `None` at a frame that is not theirs, or is malformed and left for lapin to refuse.
+fn mend_delivery(mut fields: Fields<'_>) -> Option<()> {
+    const BASIC_DELIVER: [u8; 4] = [0, 60, 0, 60];
+    fields.next(4).filter(|method| **method == BASIC_DELIVER)?;
+    // The consumer's tag, the delivery's tag and whether it is a redelivery.
+    fields.sized(1)?;
+    fields.next(9)?;
+    // The exchange and the routing key.
+    mend_text(fields.sized(1)?);
+    mend_text(fields.sized(1)?);
+    Some(())
+}
+
 fn mend_properties(mut fields: Fields<'_>) -> Option<()> {
     // The class, the weight and the size of the body.
     fields.next(12)?;
@@ -213,7 +228,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn a_damaged_header_is_passed_on_at_its_length(at: prop::sample::Index, byte: u8) {

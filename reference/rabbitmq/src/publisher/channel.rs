@@ -9,6 +9,7 @@ use futures_util::FutureExt;
 use lapin::options::BasicPublishOptions;
 use lapin::types::ShortString;
 use lapin::{BasicProperties, Channel, Confirmation};
+use tokio::sync::watch;
 
 use super::confirms::{Confirms, Identity, Outcome};
 use crate::connection::{Connection, close_channel};
@@ -30,6 +31,9 @@ pub(crate) struct PublishChannel {
     connection: Arc<Connection>,
     confirms: Confirms,
     confirm_timeout: Duration,
+    /// Set from a missed confirmation until the broker next answers. lapin would meanwhile queue
+    /// every further message without a bound, and send them all long after their senders gave up.
+    stalled: watch::Sender<bool>,
 }
 
 impl PublishChannel {
@@ -47,6 +51,7 @@ impl PublishChannel {
             connection,
             confirms: Confirms::default(),
             confirm_timeout,
+            stalled: watch::Sender::new(false),
         })
     }
 
@@ -57,7 +62,6 @@ impl PublishChannel {
     /// Publishes when it is first polled, and returns once the broker holds the message.
     pub async fn publish(&self, publication: Publication) -> Result<(), TransportError> {
         let (key, body_bytes) = (publication.key.clone(), publication.body.len());
-        let fans_out = !publication.needs_queue;
         let confirmed = async {
             let outcome = match publication.needs_queue {
                 false => Outcome::from(transmit(&self.channel, publication).await),
@@ -93,14 +97,21 @@ impl PublishChannel {
             };
             let error =
                 TransportError::new(kind, format_args!("could not publish to `{key}`: {why}"));
-            // One queue that declines an event does not keep it from the others.
-            Err(if fans_out {
-                error.perhaps_delivered()
-            } else {
-                error
+            // One queue that declines a message does not keep it from the others.
+            Err(match kind {
+                TransportErrorKind::Rejected => error.perhaps_delivered(),
+                _ => error,
             })
         };
-        failure::within(self.confirm_timeout, "get a confirmation", confirmed).await
+        let confirmed =
+            failure::within(self.confirm_timeout, "get a confirmation", confirmed).await;
+        if confirmed
+            .as_ref()
+            .is_err_and(|error| error.kind() == TransportErrorKind::TimedOut)
+        {
+            self.stalled.send_replace(true);
+        }
+        confirmed
     }
 
     /// Fails if it is already known that nothing can be sent.
@@ -110,6 +121,10 @@ impl PublishChannel {
         } else if self.connection.is_blocked() {
             Err(failure::unreachable(
                 "the broker blocks publishers, because of a memory or disk alarm",
+            ))
+        } else if *self.stalled.borrow() {
+            Err(failure::unreachable(
+                "the broker has not answered since a send timed out",
             ))
         } else {
             Ok(())
@@ -121,7 +136,15 @@ impl PublishChannel {
     }
 
     /// Returns once the channel has ended, with the cause.
-    pub(super) async fn tend(&self, interval: Duration) -> TransportError {
+    pub(super) async fn tend(&self, exchange: &Exchange, interval: Duration) -> TransportError {
+        let end_stalls = async {
+            let mut stalled = self.stalled.subscribe();
+            while stalled.wait_for(|stalled| *stalled).await.is_ok() {
+                self.declare(exchange).await?;
+                self.stalled.send_replace(false);
+            }
+            Ok(())
+        };
         // lapin keeps every confirmation that nobody awaited, until it is asked for them.
         let discard_abandoned = async {
             while self.connection.carries(&self.channel) {
@@ -132,6 +155,7 @@ impl PublishChannel {
         tokio::select! {
             biased;
             cause = self.connection.loses(&self.channel) => cause,
+            Err(cause) = end_stalls => cause,
             // lapin announces no end that the broker gives a code of success.
             () = discard_abandoned => failure::unreachable("the broker closed the channel"),
         }

@@ -228,6 +228,30 @@ pub async fn unparsable_headers_stop_nothing(rig: &Rig<'_>) {
     assert_eq!(value.as_long_string().unwrap().as_bytes(), b"a\xff");
 }
 
+pub async fn an_unparsable_routing_key_stops_nothing(rig: &Rig<'_>) {
+    let transport = rig.open().await;
+    let mut subscription = subscribe(&transport, 1).await;
+    let tap = Tap::new(rig.broker.address(), None).await;
+    let uri = rig.broker.endpoint_via(tap.address);
+    let foreign = Connection::connect(&uri, Default::default());
+    let foreign = foreign.await.unwrap().create_channel().await.unwrap();
+    let copies = lapin::types::AMQPValue::FieldArray(vec![text(ORDERS)].into());
+    let properties = BasicProperties::default().with_headers(table([("CC", copies)]));
+    let (exchange, key) = (
+        rig.options.exchange.as_str(),
+        format!("k{}", char::from(SPOILT)),
+    );
+    let sent = foreign.basic_publish(
+        exchange.into(),
+        key.into(),
+        Default::default(),
+        b"odd",
+        properties,
+    );
+    sent.await.unwrap();
+    assert_eq!(body(&receive_one(&mut subscription).await), "odd");
+}
+
 pub async fn a_dropped_subscription_settles_and_gives_back(rig: &Rig<'_>) {
     let transport = open(rig.options.clone()).await.unwrap();
     let mut subscription = subscribe(&transport, 100).await;

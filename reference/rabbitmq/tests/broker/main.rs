@@ -44,7 +44,8 @@ fn main() {
             each_channel_keeps_its_order_across_the_pool,
             a_closed_channel_is_replaced_alone,
             oversize_messages_close_nothing,
-            a_full_queue_rejects;
+            a_full_queue_rejects,
+            sends_do_not_pile_up_on_a_silent_network;
         consuming:
             prefetch_bounds_what_is_fetched,
             a_repeated_subscription_shares_one_queue,
@@ -56,6 +57,7 @@ fn main() {
             a_deleted_exchange_is_bound_again,
             a_queue_with_other_arguments_is_named,
             unparsable_headers_stop_nothing,
+            an_unparsable_routing_key_stops_nothing,
             a_dropped_subscription_settles_and_gives_back;
         parking:
             a_dead_letter_outlasts_requeues_and_can_be_replayed,

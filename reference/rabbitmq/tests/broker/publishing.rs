@@ -164,3 +164,25 @@ pub async fn a_full_queue_rejects(rig: &Rig<'_>) {
         .map(|outcome| outcome.err().map(|error| error.kind()));
     assert_eq!(Vec::from_iter(kinds), [None, Some(Kind::Rejected)]);
 }
+
+pub async fn sends_do_not_pile_up_on_a_silent_network(rig: &Rig<'_>) {
+    let proxy = rig.proxy().await;
+    let options = RabbitMqOptions {
+        confirm_timeout: std::time::Duration::from_secs(1),
+        ..rig.via(proxy.address())
+    };
+    let transport = rig.open_with(options).await;
+    let queue = rig.listen(&rig.options.exchange, ORDERS, table([])).await;
+    proxy.black_hole().await;
+    for expected in [Kind::TimedOut, Kind::Unreachable, Kind::Unreachable] {
+        let error = transport
+            .send(&command(ORDERS, "silent"))
+            .await
+            .unwrap_err();
+        assert_eq!(error.kind(), expected);
+    }
+    proxy.restore().await.unwrap();
+    becomes_ready(&transport).await;
+    transport.send(&command(ORDERS, "heard")).await.unwrap();
+    assert_eq!(rig.depth(&queue).await, Some(2));
+}

@@ -22,7 +22,7 @@ pub const QUEUE_DECLARE: Method = [50, 10];
 pub const PUBLISH: Method = [60, 40];
 pub const ACK: Method = [60, 80];
 
-/// A client's content headers have each of these bytes replaced by one that is not UTF-8.
+/// A client's publications have, in keys and headers, each of these bytes replaced by one that is not UTF-8.
 pub const SPOILT: u8 = b'~';
 
 pub struct Tap {
@@ -111,12 +111,13 @@ impl Shared {
                 frame = from_client.next() => {
                     let mut frame = frame.ok_or(io::ErrorKind::UnexpectedEof)??;
                     match &mut *frame {
-                        [1, _, _, _, _, _, _, 0, class, 0, method, ..] => {
+                        [1, _, _, _, _, _, _, 0, class, 0, method, arguments @ ..] => {
+                            if [*class, *method].map(u16::from) == PUBLISH {
+                                spoil(arguments);
+                            }
                             self.methods.lock().push((number, [*class, *method].map(u16::from)));
                         }
-                        [2, _, _, _, _, _, _, header @ ..] => {
-                            header.iter_mut().filter(|byte| **byte == SPOILT).for_each(|byte| *byte = 0xff);
-                        }
+                        [2, _, _, _, _, _, _, header @ ..] => spoil(header),
                         _ => {}
                     }
                     to_broker.write_all(&frame).await?;
@@ -127,6 +128,11 @@ impl Shared {
             to_client.flush().await?;
         }
     }
+}
+
+fn spoil(bytes: &mut [u8]) {
+    let marked = bytes.iter_mut().filter(|byte| **byte == SPOILT);
+    marked.for_each(|byte| *byte = 0xff);
 }
 
 fn frames<R: AsyncRead>(stream: R) -> FramedRead<R, LengthDelimitedCodec> {
