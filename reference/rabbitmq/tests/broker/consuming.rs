@@ -200,13 +200,19 @@ pub async fn a_queue_with_other_arguments_is_named(rig: &Rig<'_>) {
     assert_eq!(receive_one(&mut subscription).await.redeliveries, None);
 }
 
-pub async fn unparsable_headers_stop_nothing(rig: &Rig<'_>) {
-    let transport = rig.open().await;
-    let mut subscription = subscribe(&transport, 1).await;
+/// A channel whose every [`SPOILT`] byte reaches the broker as one that is not UTF-8.
+async fn spoiling_producer(rig: &Rig<'_>) -> (Tap, lapin::Channel) {
     let tap = Tap::new(rig.broker.address(), None).await;
     let uri = rig.broker.endpoint_via(tap.address);
     let foreign = Connection::connect(&uri, Default::default());
     let foreign = foreign.await.unwrap().create_channel().await.unwrap();
+    (tap, foreign)
+}
+
+pub async fn unparsable_headers_stop_nothing(rig: &Rig<'_>) {
+    let transport = rig.open().await;
+    let mut subscription = subscribe(&transport, 1).await;
+    let (_tap, foreign) = spoiling_producer(rig).await;
     let binary = format!("a{}", char::from(SPOILT));
     let properties = BasicProperties::default()
         .with_correlation_id(binary.as_str().into())
@@ -231,10 +237,7 @@ pub async fn unparsable_headers_stop_nothing(rig: &Rig<'_>) {
 pub async fn an_unparsable_routing_key_stops_nothing(rig: &Rig<'_>) {
     let transport = rig.open().await;
     let mut subscription = subscribe(&transport, 1).await;
-    let tap = Tap::new(rig.broker.address(), None).await;
-    let uri = rig.broker.endpoint_via(tap.address);
-    let foreign = Connection::connect(&uri, Default::default());
-    let foreign = foreign.await.unwrap().create_channel().await.unwrap();
+    let (_tap, foreign) = spoiling_producer(rig).await;
     let copies = lapin::types::AMQPValue::FieldArray(vec![text(ORDERS)].into());
     let properties = BasicProperties::default().with_headers(table([("CC", copies)]));
     let (exchange, key) = (
