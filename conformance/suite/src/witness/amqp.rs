@@ -166,7 +166,7 @@ impl QueueWitness for AmqpWitness {
         damage: Damage,
         binding: Option<(&str, &str)>,
     ) -> Result<(), WitnessError> {
-        // Full for ever, and unlike any declaration that a subject would make.
+        // Full for ever, and locked against every other connection.
         let mut unusable = FieldTable::default();
         unusable.insert("x-max-length".into(), AMQPValue::LongInt(0));
         unusable.insert(
@@ -181,13 +181,17 @@ impl QueueWitness for AmqpWitness {
             if damage == Damage::Missing {
                 return Ok(());
             }
-            let durable = QueueDeclareOptions::durable();
-            match channel
-                .queue_declare(name(queue)?, durable, unusable.clone())
-                .await
-            {
+            let (name_of_queue, locked) = (name(queue)?, QueueDeclareOptions::exclusive());
+            let declare = || channel.queue_declare(name_of_queue.clone(), locked, unusable.clone());
+            // Two declarations at once can both succeed; only a second one shows whose queue it is.
+            let declared = async { declare().await.and(declare().await) };
+            let lost = [
+                AMQPSoftError::PRECONDITIONFAILED,
+                AMQPSoftError::RESOURCELOCKED,
+            ];
+            match declared.await {
                 // The subject was quicker to declare it again.
-                Err(error) if is(&error, AMQPSoftError::PRECONDITIONFAILED) => continue,
+                Err(error) if lost.iter().any(|refusal| is(&error, refusal.clone())) => continue,
                 declared => declared?,
             };
             if let Some((exchange, key)) = binding {
