@@ -166,3 +166,27 @@ fn a_program_that_is_no_driver_gets_one_clear_error() {
         "{exits}"
     );
 }
+
+#[test]
+fn a_long_run_fits_in_few_descriptors() {
+    let folder = tempfile::tempdir().unwrap();
+    write_spec(
+        folder.path(),
+        &SCENARIO.replace(
+            "nodes:\n  worker: {}",
+            "channels: { a: event }\nnodes:\n  worker: { handles: [a] }",
+        ),
+    );
+    let script =
+        "ulimit -n 512 && exec \"$0\" conformance --spec 'my spec' --subject memory --repeat 400";
+    let mut shell = Command::new("sh");
+    shell
+        .current_dir(folder.path())
+        .args(["-c", script, env!("CARGO_BIN_EXE_busproof")]);
+    let ended = shell.output().unwrap();
+    assert!(
+        ended.status.success(),
+        "{}",
+        String::from_utf8_lossy(&ended.stdout)
+    );
+}

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use busproof_fixtures::{BrokerKind, Brokers};
 use busproof_spec::{Scenario, Spec};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use parking_lot::Mutex;
 
 use crate::Subject;
@@ -72,8 +73,14 @@ impl Runner {
     const AT_ONCE: usize = 24;
     const AT_ONCE_ON_A_BROKER: usize = 8;
 
-    /// A runner with 15 s of patience.
+    /// A runner with 15 s of patience. It raises the process's limit on open files, since the usual
+    /// one is too low for the sockets of so many nodes.
     pub fn new(spec: Spec, subjects: Vec<Subject>, brokers: Arc<Brokers>) -> Self {
+        const WANTED: nix::libc::rlim_t = 10_240;
+        if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
+            // If it stays low, the scenarios that run out say so.
+            let _ = setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(WANTED)), hard);
+        }
         Self {
             spec: Arc::new(spec),
             subjects,

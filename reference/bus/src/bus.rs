@@ -17,7 +17,7 @@ use crate::{
 
 /// A handle to one application's bus. Cheap to clone.
 ///
-/// A started bus runs until it is stopped, whether or not a handle to it is left.
+/// A started bus runs until it is stopped or its runtime ends, whether or not a handle is left.
 #[derive(Clone)]
 pub struct Bus(Arc<Core>);
 

@@ -115,10 +115,37 @@ pub(crate) async fn start(core: &Arc<Core>) -> Result<(), StartError> {
     *core.lifecycle.last_stop.lock() = StopReport::default();
     let core = core.clone();
     to_the_end(async move {
-        *running = Some(startup::start(core, interrupt).await?);
+        let started = running.insert(startup::start(core, interrupt).await?);
+        let tether = Tether(started.run.clone());
+        tokio::spawn(async move { tether.wait().await });
         Ok(())
     })
     .await
+}
+
+/// Ends a run whose runtime is shut down under it. A started bus and its run hold each other, and
+/// would otherwise keep their handlers, and that runtime's descriptors, for good.
+struct Tether(Arc<Run>);
+
+impl Tether {
+    async fn wait(&self) {
+        self.0.closing.cancelled().await;
+    }
+}
+
+impl Drop for Tether {
+    fn drop(&mut self) {
+        let lifecycle = &self.0.core.lifecycle;
+        if self.0.closing.is_cancelled() {
+            return;
+        }
+        *lifecycle.run.write() = None;
+        // Whoever holds the lock is a task of the same runtime, and drops what it took.
+        if let Ok(mut running) = lifecycle.running.try_lock() {
+            *running = None;
+        }
+        lifecycle.enter(State::Stopped);
+    }
 }
 
 pub(crate) async fn stop(core: &Arc<Core>) -> StopReport {

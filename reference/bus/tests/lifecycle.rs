@@ -187,6 +187,23 @@ async fn a_shutdown_during_the_start_is_no_error() {
     );
 }
 
+#[test]
+fn a_bus_that_was_never_stopped_ends_with_its_runtime() {
+    let captured = Arc::new(());
+    let held = captured.clone();
+    let builder = ticking(&MemoryBroker::new(), move |_, _| {
+        let _held = &held;
+        async { Ok(()) }
+    });
+    let bus = builder.build().unwrap();
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    runtime.block_on(bus.start()).unwrap();
+    drop(runtime);
+    assert_eq!(bus.state(), State::Stopped);
+    drop(bus);
+    assert_eq!(Arc::strong_count(&captured), 1);
+}
+
 async fn work_for(_: busproof::Context, seconds: u32) -> Result<(), busproof::HandlerError> {
     sleep(Duration::from_secs(seconds.into())).await;
     Ok(())
