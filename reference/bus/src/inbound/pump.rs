@@ -47,10 +47,9 @@ pub(crate) async fn pump(
             feed.concurrency.min(feed.spec.prefetch) as usize
         )),
         batch: Vec::new(),
-        run,
-        feed,
+        run: run.clone(),
+        feed: feed.clone(),
     };
-    let (run, feed) = (pump.run.clone(), pump.feed.clone());
     let _deaf = run.listen(feed.link, pump.serve(&mut *subscription)).await;
     run.draining.cancelled().await;
     // Releasing before this would only fetch the same messages again.

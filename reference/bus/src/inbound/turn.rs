@@ -16,6 +16,8 @@ use crate::lifecycle::{Run, bounded};
 use crate::transport::{Audience, Delivery};
 use crate::{OperationKind, log};
 
+const DISABLED: &str = "dead-lettering is disabled";
+
 pub(super) struct Turn<'t> {
     run: &'t Run,
     feed: &'t Feed,
@@ -91,7 +93,7 @@ impl<'t> Turn<'t> {
         }
     }
 
-    /// A request runs once, and whatever comes of that is its answer.
+    /// A request is not retried: whatever comes of one attempt is its answer.
     async fn answer(&mut self, handler: Option<&Handler>, request: &Arc<Envelope>) {
         let Some(address) = ReturnAddress::of(request) else {
             let cause = "the request names no reply channel".to_owned();
@@ -154,12 +156,12 @@ impl<'t> Turn<'t> {
                     );
                     pause
                 }
-                Decision::GiveUp(verdict) if settings.dead_letters => {
+                Decision::GiveUp(verdict) if self.feed.spec.dead_letters => {
                     return self.park(verdict).await;
                 }
                 Decision::GiveUp(verdict) => {
                     stuck.get_or_insert_with(|| run.mark_stuck(self.feed.link));
-                    self.cannot_park(&verdict, "dead-lettering is disabled");
+                    self.cannot_park(&verdict, DISABLED);
                     settings.recovery_interval
                 }
             };
@@ -223,32 +225,34 @@ impl<'t> Turn<'t> {
         };
         let mut stuck = None;
         while !self.is_disturbed() {
-            let deadline = Instant::now() + run.settings().send_timeout;
-            let obstacle = match spec.dead_letters {
-                false => "dead-lettering is disabled".to_owned(),
-                true => match run
-                    .abandoned
-                    .run_until_cancelled(bounded(deadline, self.delivery.park(&record)))
-                    .await
-                {
-                    None => return,
-                    Some(Err(error)) => error.to_string(),
-                    Some(Ok(())) => {
-                        let Verdict {
-                            category,
-                            attempts,
-                            reason,
-                            ..
-                        } = &verdict;
-                        let channel = &*spec.channel;
-                        return tracing::error!(event_id = log::DEAD_LETTERED, channel, %category, attempts, reason, "parked a message");
-                    }
-                },
+            let Some(obstacle) = self.try_to_park(&record).await else {
+                return;
             };
             stuck.get_or_insert_with(|| run.mark_stuck(self.feed.link));
             self.cannot_park(&verdict, &obstacle);
             self.wait(run.settings().recovery_interval).await;
         }
+    }
+
+    /// What stands in the way, unless the message is parked or the bus has given up on it.
+    async fn try_to_park(&mut self, record: &DeadLetter) -> Option<String> {
+        if !self.feed.spec.dead_letters {
+            return Some(DISABLED.to_owned());
+        }
+        let deadline = Instant::now() + self.run.settings().send_timeout;
+        let parked = bounded(deadline, self.delivery.park(record));
+        if let Err(error) = self.run.abandoned.run_until_cancelled(parked).await? {
+            return Some(error.to_string());
+        }
+        tracing::error!(
+            event_id = log::DEAD_LETTERED,
+            channel = &*record.source,
+            category = %record.category,
+            attempts = record.attempts,
+            reason = record.reason,
+            "parked a message"
+        );
+        None
     }
 
     fn cannot_park(&self, verdict: &Verdict, obstacle: &str) {
