@@ -124,6 +124,12 @@ impl Bus {
         Health::assess(&self.0).await
     }
 
+    /// How many of its calls await a reply from a queue.
+    pub fn pending_calls(&self) -> usize {
+        let run = self.0.lifecycle.run();
+        run.map_or(0, |run| run.replies.pending())
+    }
+
     /// Its timers and limits.
     pub fn settings(&self) -> &Settings {
         &self.0.wiring.settings

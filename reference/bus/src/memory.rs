@@ -170,7 +170,7 @@ impl Sender for MemoryBroker {
         if message.intent.needs_recipient() && queues().next().is_none() {
             return refuse(Unroutable, "has no queue");
         }
-        if message.intent == Intent::Request && !queues().any(MemoryQueue::has_members) {
+        if message.intent == Intent::Request && queues().all(|queue| queue.members() == 0) {
             return refuse(Unreachable, "has no server running");
         }
         // Room in every queue first, so that an event reaches all groups or none.

@@ -75,11 +75,13 @@ pub struct Usage {
     pub application: Text,
     /// The channels on which it sends, each once. Replies are not among them.
     pub sends: Vec<Text>,
+    /// Those of them that carry events, and so need no recipient.
+    pub publishes: Vec<Text>,
     /// The channels that it serves directly, each once.
     pub serves: Vec<Text>,
     /// The subscriptions that it makes at each start, each once, besides one for its replies.
     pub subscriptions: Vec<SubscriptionSpec>,
-    /// Whether it also subscribes to a reply channel, whose name is new at each start.
+    /// Whether it also subscribes to a [reply channel](Subscriber::reply_channel).
     pub awaits_replies: bool,
 }
 
@@ -161,6 +163,13 @@ pub trait Subscriber: Send + Sync {
     /// Whether a released message outlives this process. If not, a draining bus answers requests
     /// with a retryable fault instead of releasing them.
     fn is_durable(&self) -> bool;
+
+    /// A lasting [reply channel](busproof_wire::naming::is_reply_channel), for a broker on which
+    /// channels are costly or made by an operator. Callers may share it, if each of them gets all
+    /// its replies. Without one, the bus makes up a name at each start.
+    fn reply_channel(&self, _usage: &Usage) -> Option<Text> {
+        None
+    }
 }
 
 /// One subscription to make.

@@ -334,6 +334,34 @@ async fn a_dead_letter_that_is_replayed_to_the_wrong_queue_is_parked_again() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_record_of_a_replayed_dead_letter_is_not_passed_on() {
+    let broker = MemoryBroker::new();
+    let bus = ticking(&broker, async |_, _| std::future::pending().await);
+    let bus = bus
+        .settings(Settings {
+            prefetch: 1,
+            ..Settings::default()
+        })
+        .build()
+        .unwrap();
+    bus.start().await.unwrap();
+    publish(&bus, 1).await.unwrap();
+    let options = CallOptions::new()
+        .header("CL-Dead-Letter-Group", "billing")
+        .header("x-tenant", "north");
+    bus.caller("tick")
+        .unwrap()
+        .with(options)
+        .send(0, &2)
+        .await
+        .unwrap();
+    settle().await;
+    let headers = queue(&broker).take_waiting().remove(0).headers;
+    assert!(headers.get("x-tenant").is_some());
+    assert_eq!(headers.get(header::DEAD_LETTER_GROUP), None);
+}
+
+#[tokio::test(start_paused = true)]
 async fn direct_work_past_its_limit_gets_the_retryable_refusal() {
     let settings = Settings {
         direct_concurrency: 1,

@@ -45,11 +45,14 @@ impl DeadLetter {
 
     /// Whether a header of the original is copied: all but credentials and an earlier record.
     pub fn keeps(name: &str) -> bool {
+        !Self::records(name) && !header::is_credential(name)
+    }
+
+    /// Whether a header is part of a dead letter's record.
+    pub fn records(name: &str) -> bool {
         const RECORD: &str = "cl-dead-letter-";
-        let earlier_record = name
-            .get(..RECORD.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(RECORD));
-        !earlier_record && !header::is_credential(name)
+        let start = name.get(..RECORD.len());
+        start.is_some_and(|start| start.eq_ignore_ascii_case(RECORD))
     }
 }
 

@@ -58,7 +58,9 @@ pub(super) fn wire(builder: BusBuilder) -> Result<Wiring, ConfigError> {
         links[feed.link].usage.subscriptions.push(feed.spec.clone());
     }
     for link in &mut links {
-        link.usage.sends = Vec::from_iter(IndexSet::<_>::from_iter(link.usage.sends.drain(..)));
+        for channels in [&mut link.usage.sends, &mut link.usage.publishes] {
+            *channels = Vec::from_iter(IndexSet::<_>::from_iter(channels.drain(..)));
+        }
         link.usage.serves = link.served.keys().cloned().collect();
         let complaints = link.transport.check(&link.usage).into_iter();
         problems.extend(complaints.map(|problem| format!("transport `{}`: {problem}", link.name)));
@@ -292,6 +294,9 @@ impl Wirer {
         let index = self.choose(&operation, "send", transport, able)?;
         let link = &mut self.links[index];
         link.usage.sends.push(operation.channel.clone());
+        if operation.kind == OperationKind::Event {
+            link.usage.publishes.push(operation.channel.clone());
+        }
         link.usage.awaits_replies |= replies && link.transport.requester().is_none();
         Some(Route {
             operation,

@@ -45,7 +45,7 @@ impl<'t> Turn<'t> {
     }
 
     pub async fn take(mut self) {
-        if self.delivery.revoked.is_cancelled() {
+        if !self.delivery.begin() {
             return;
         }
         let envelope = match &self.delivery.envelope {
@@ -171,6 +171,9 @@ impl<'t> Turn<'t> {
             let slot = self.undisturbed(self.slots.clone().acquire_owned()).await;
             let Some(Ok(slot)) = slot else { return };
             self.slot = Some(slot);
+            if !self.delivery.begin() {
+                return;
+            }
         }
     }
 
@@ -230,7 +233,9 @@ impl<'t> Turn<'t> {
             };
             stuck.get_or_insert_with(|| run.mark_stuck(self.feed.link));
             self.cannot_park(&verdict, &obstacle);
-            self.wait(run.settings().recovery_interval).await;
+            if !self.wait(run.settings().recovery_interval).await || !self.delivery.begin() {
+                return;
+            }
         }
     }
 
@@ -266,9 +271,10 @@ impl<'t> Turn<'t> {
         );
     }
 
-    /// Pauses without holding up other messages. False if it was disturbed meanwhile.
+    /// Pauses without holding up other messages or a rebalance. False if it was disturbed meanwhile.
     async fn wait(&mut self, pause: Duration) -> bool {
         self.slot = None;
+        self.delivery.rest();
         self.undisturbed(tokio::time::sleep(pause)).await.is_some()
     }
 

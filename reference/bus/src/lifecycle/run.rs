@@ -55,7 +55,7 @@ impl Run {
             direct: Arc::new(Semaphore::new(
                 core.wiring.settings.direct_concurrency as usize,
             )),
-            replies: Replies::new(),
+            replies: Replies::new(&core.wiring.links),
             stuck: core
                 .wiring
                 .links

@@ -79,7 +79,7 @@ fn wanted(run: &Run) -> Vec<Wanted> {
         .filter(|(_, link)| link.usage.awaits_replies);
     let replies = callers.map(|(link, _)| Wanted {
         link,
-        spec: run.replies.spec(),
+        spec: run.replies.spec(link),
         feed: None,
     });
     let feeds = wiring.feeds.iter().map(|feed| Wanted {

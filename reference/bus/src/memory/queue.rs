@@ -63,6 +63,11 @@ impl MemoryQueue {
         taken.into_values().map(Arc::unwrap_or_clone).collect()
     }
 
+    /// How many subscribers share it.
+    pub fn members(&self) -> usize {
+        self.0.state.lock().members
+    }
+
     /// Removes and returns its dead letters, oldest first.
     pub fn take_dead_letters(&self) -> Vec<Envelope> {
         std::mem::take(&mut self.0.state.lock().dead_letters)
@@ -96,10 +101,6 @@ impl MemoryQueue {
 
     pub(super) fn is_bound(&self) -> bool {
         self.0.bound.load(Ordering::Acquire)
-    }
-
-    pub(super) fn has_members(&self) -> bool {
-        self.0.state.lock().members > 0
     }
 
     /// None if the queue was a subscriber's own, and has gone with it.

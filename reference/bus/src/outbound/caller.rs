@@ -225,7 +225,7 @@ async fn exchange(run: &Run, route: &Route, message: &mut Outgoing) -> Result<By
     let transport = &run.core.wiring.links[route.link].transport;
     let reply = match (transport.requester(), transport.sender()) {
         (Some(requester), _) => requester.call(message).await?,
-        (None, Some(sender)) => run.replies.exchange(sender, message).await?,
+        (None, Some(sender)) => run.replies.exchange(route.link, sender, message).await?,
         (None, None) => return Err(cannot_send().into()),
     };
     Ok(reply.into_answer()?)

@@ -1,4 +1,4 @@
-//! Request and reply over queues: one reply channel for a run, and the calls that wait on it.
+//! Request and reply over queues: the reply channels of a run, and the calls that wait on them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,6 +9,7 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use crate::Error;
+use crate::bus::Link;
 use crate::inbound::Pumped;
 use crate::lifecycle::{Run, bounded};
 use crate::transport::{Audience, Outgoing, Sender, Subscription, SubscriptionSpec};
@@ -17,7 +18,8 @@ const MAX_PENDING: usize = 100_000;
 const PREFETCH: u32 = 256;
 
 pub(crate) struct Replies {
-    channel: Text,
+    /// One for each link.
+    channels: Vec<Text>,
     pending: Mutex<HashMap<Text, oneshot::Sender<Arc<Envelope>>>>,
 }
 
@@ -31,26 +33,36 @@ impl Drop for Pending<'_> {
 }
 
 impl Replies {
-    pub fn new() -> Self {
+    pub fn new(links: &[Link]) -> Self {
+        let channel = |link: &Link| {
+            let subscriber = link.transport.subscriber();
+            let lasting = subscriber.and_then(|subscriber| subscriber.reply_channel(&link.usage));
+            lasting.unwrap_or_else(|| format!("{}{}", naming::REPLY_PREFIX, new_id()).into())
+        };
         Self {
-            channel: format!("{}{}", naming::REPLY_PREFIX, new_id()).into(),
+            channels: links.iter().map(channel).collect(),
             pending: Mutex::default(),
         }
     }
 
-    pub fn spec(&self) -> SubscriptionSpec {
-        SubscriptionSpec::new(self.channel.clone(), Audience::Replies, PREFETCH)
+    pub fn spec(&self, link: usize) -> SubscriptionSpec {
+        SubscriptionSpec::new(self.channels[link].clone(), Audience::Replies, PREFETCH)
+    }
+
+    pub fn pending(&self) -> usize {
+        self.pending.lock().len()
     }
 
     pub(super) async fn exchange(
         &self,
+        link: usize,
         sender: &dyn Sender,
         request: &mut Outgoing,
     ) -> Result<Envelope, Error> {
         request
             .envelope
             .headers
-            .set(header::REPLY_TO, self.channel.clone());
+            .set(header::REPLY_TO, self.channels[link].clone());
         let id = request
             .envelope
             .correlation_id()

@@ -4,7 +4,9 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
-use busproof_wire::{Bytes, CONTENT_TYPE, Envelope, Headers, Text, header, new_id, timestamp};
+use busproof_wire::{
+    Bytes, CONTENT_TYPE, DeadLetter, Envelope, Headers, Text, header, new_id, timestamp,
+};
 use tokio::task::coop;
 use tokio::time::Instant;
 
@@ -62,7 +64,8 @@ impl fmt::Display for RouteKey {
 impl Route {
     /// A new message. Its id is fixed here, so that sending it again repeats it.
     pub(super) fn message(&self, own_headers: &Headers, body: Bytes) -> Outgoing {
-        /// A handler that passes its own message's headers on must not pass these.
+        /// A handler that passes its own message's headers on must not pass these, nor the record
+        /// of a replayed dead letter, which would aim the new message at one group.
         const OF_ONE_MESSAGE: [&str; 4] = [
             header::METHOD,
             header::CORRELATION_ID,
@@ -73,7 +76,7 @@ impl Route {
         let mut headers = Headers::with_capacity(own_headers.len() + 10);
         let own = own_headers
             .iter()
-            .filter(|(name, _)| !OF_ONE_MESSAGE.contains(&&***name));
+            .filter(|(name, _)| !OF_ONE_MESSAGE.contains(&&***name) && !DeadLetter::records(name));
         headers.extend(own.map(|(name, value)| (name.clone(), value.clone())));
         headers.set(header::CHANNEL, operation.channel.clone());
         headers.set(header::CONTRACT, operation.contract.clone());

@@ -28,6 +28,19 @@ pub struct Delivery {
 /// Settles one delivery. The bus calls nothing more once a call has settled it.
 #[async_trait]
 pub trait Settle: Send + Sync {
+    /// The bus is about to work on the message: to run its handler, or to park it. False means
+    /// that the broker is asking for it back, and the bus then releases it.
+    ///
+    /// With [`rest`](Self::rest), this lets a transport hand its messages to another consumer
+    /// without interrupting a handler, and without waiting for any that is not running.
+    fn begin(&mut self) -> bool {
+        true
+    }
+
+    /// The bus has put the message aside, as between two attempts, until it calls
+    /// [`begin`](Self::begin) again.
+    fn rest(&mut self) {}
+
     /// Removes the message from its queue. It may return before the broker has heard, as long as
     /// [`Subscription::close`](super::Subscription::close) waits for that. After an error the
     /// message must come again.
@@ -59,6 +72,18 @@ impl Delivery {
             revoked,
             extensions: None,
             settler: Some(Box::new(settler)),
+        }
+    }
+
+    /// See [`Settle::begin`]. It is false too if the delivery is revoked or settled.
+    pub fn begin(&mut self) -> bool {
+        !self.revoked.is_cancelled() && self.settler.as_mut().is_some_and(|s| s.begin())
+    }
+
+    /// See [`Settle::rest`].
+    pub fn rest(&mut self) {
+        if let Some(settler) = &mut self.settler {
+            settler.rest();
         }
     }
 
