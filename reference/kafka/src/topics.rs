@@ -15,7 +15,7 @@ pub struct Topic {
 }
 
 /// What a topic is to this service. Where it is several things, the last of them counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
     /// Somebody else's to create: that of a command, a request or a reply that is sent.
     Foreign,

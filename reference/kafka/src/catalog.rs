@@ -1,0 +1,105 @@
+//! Finding topics on the broker, and creating those that are missing and ours.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use busproof::transport::{TransportError, TransportErrorKind};
+use rdkafka::ClientContext;
+use rdkafka::client::Client;
+use rdkafka::error::RDKafkaErrorCode as Code;
+
+use crate::native::admin::{self, NewTopic, Refusal, Sighting};
+use crate::topics::{self, Role, Topic};
+use crate::{KafkaOptions, failure};
+
+/// A topic, or why it cannot be used. One that is simply missing is `Unroutable`.
+pub type Finding = Result<Sighting, TransportError>;
+
+/// Blocks until there is a finding for each topic, by name. An error is about none of them.
+pub fn survey(
+    client: &Client<impl ClientContext>,
+    options: &KafkaOptions,
+    topics: Vec<Topic>,
+    patience: Duration,
+) -> Result<BTreeMap<String, Finding>, TransportError> {
+    let deadline = Instant::now() + options.operation_timeout;
+    let mut findings = BTreeMap::new();
+    let (mut open, mut pause) = (topics::distinct(topics), Duration::ZERO);
+    while !open.is_empty() {
+        let names: Vec<_> = open.iter().map(|topic| &*topic.name).collect();
+        let described = admin::describe(client, &names, patience);
+        let described = described.map_err(|code| failure::to("look up topics", code))?;
+        let mut missing = Vec::new();
+        for (topic, described) in open.into_iter().zip(described) {
+            let is_ours = options.create_topics && topic.role != Role::Foreign;
+            if is_ours && described.is_err_and(failure::is_missing) {
+                missing.push(topic);
+            } else {
+                let finding = described.map_err(|code| unusable(&topic, code));
+                findings.insert(topic.name, finding);
+            }
+        }
+        open = Vec::new();
+        let outcomes = create(client, options, &missing, deadline)?;
+        for (topic, outcome) in missing.into_iter().zip(outcomes) {
+            match outcome {
+                Err(refusal) if refusal.code != Code::TopicAlreadyExists => {
+                    let error = not_created(&topic, refusal);
+                    findings.insert(topic.name, Err(error));
+                }
+                _ => open.push(topic),
+            }
+        }
+        // The brokers learn of a new topic a moment after the controller.
+        std::thread::sleep(pause);
+        pause = (pause * 2).clamp(Duration::from_millis(5), Duration::from_millis(200));
+    }
+    Ok(findings)
+}
+
+fn create(
+    client: &Client<impl ClientContext>,
+    options: &KafkaOptions,
+    topics: &[Topic],
+    deadline: Instant,
+) -> Result<Vec<Result<(), Refusal>>, TransportError> {
+    if topics.is_empty() {
+        return Ok(Vec::new());
+    }
+    let new_topics = topics.iter().map(|topic| NewTopic {
+        name: &topic.name,
+        partitions: options.partitions.cast_signed(),
+        replication_factor: options.replication_factor.map_or(-1, i32::from),
+        settings: topic.settings(options),
+    });
+    let patience = deadline.saturating_duration_since(Instant::now());
+    let outcomes = admin::create(client, &new_topics.collect::<Vec<_>>(), patience);
+    let outcomes = outcomes.map_err(|code| failure::to("create topics", code))?;
+    for (topic, _) in topics.iter().zip(&outcomes).filter(|(_, o)| o.is_ok()) {
+        tracing::info!(topic = topic.name, "created a topic");
+    }
+    Ok(outcomes)
+}
+
+fn unusable(topic: &Topic, code: Code) -> TransportError {
+    let name = &topic.name;
+    if failure::is_missing(code) {
+        let cause = format_args!("the topic `{name}` does not exist");
+        return TransportError::new(TransportErrorKind::Unroutable, cause);
+    }
+    refused(code, format!("could not look up `{name}`: {code}"))
+}
+
+fn not_created(topic: &Topic, Refusal { code, reason }: Refusal) -> TransportError {
+    refused(code, format!("could not create `{}`: {reason}", topic.name))
+}
+
+/// Whatever went wrong, no message has left.
+fn refused(code: Code, cause: String) -> TransportError {
+    match failure::kind(code) {
+        kind @ (TransportErrorKind::Denied | TransportErrorKind::Invalid) => {
+            TransportError::new(kind, cause)
+        }
+        _ => TransportError::new(TransportErrorKind::Rejected, cause),
+    }
+}

@@ -1,0 +1,81 @@
+//! The few calls into librdkafka that rdkafka does not offer, or offers in a form that can panic
+//! or block without end. All of the crate's `unsafe` is here.
+#![allow(unsafe_code)]
+
+pub mod admin;
+pub mod headers;
+
+use std::ptr;
+
+use rdkafka::TopicPartitionList;
+use rdkafka::bindings as sys;
+use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
+use rdkafka::error::RDKafkaErrorCode;
+
+/// Begins a commit whose result reaches [`ConsumerContext::commit_callback`]. rdkafka's own
+/// asynchronous commit reports nothing, and its synchronous one has no time limit.
+pub fn commit<C: ConsumerContext>(
+    consumer: &BaseConsumer<C>,
+    offsets: &TopicPartitionList,
+) -> Result<(), RDKafkaErrorCode> {
+    let client = consumer.client().native_ptr();
+    // SAFETY: the client outlives the call, which copies the offsets and takes its own reference
+    // to the queue.
+    unsafe {
+        let queue = sys::rd_kafka_queue_get_consumer(client);
+        let queue = Owned::new(queue, sys::rd_kafka_queue_destroy)?;
+        checked(sys::rd_kafka_commit_queue(
+            client,
+            offsets.ptr(),
+            queue.pointer,
+            None,
+            ptr::null_mut(),
+        ))
+    }
+}
+
+fn checked(code: sys::rd_kafka_resp_err_t) -> Result<(), RDKafkaErrorCode> {
+    match code.into() {
+        RDKafkaErrorCode::NoError => Ok(()),
+        code => Err(code),
+    }
+}
+
+/// An object of librdkafka's, destroyed when this is dropped.
+struct Owned<T> {
+    pointer: *mut T,
+    destroy: unsafe extern "C" fn(*mut T),
+}
+
+impl<T> Owned<T> {
+    /// # Safety
+    ///
+    /// `pointer` is null, or is the caller's to pass to `destroy`.
+    unsafe fn new(
+        pointer: *mut T,
+        destroy: unsafe extern "C" fn(*mut T),
+    ) -> Result<Self, RDKafkaErrorCode> {
+        match pointer.is_null() {
+            true => Err(RDKafkaErrorCode::InvalidArgument),
+            false => Ok(Self { pointer, destroy }),
+        }
+    }
+}
+
+impl<T> Drop for Owned<T> {
+    fn drop(&mut self) {
+        // SAFETY: by the contract of `new`.
+        unsafe { (self.destroy)(self.pointer) }
+    }
+}
+
+/// # Safety
+///
+/// Unless `count` is zero, `first` points at that many values, which last for `'a`.
+unsafe fn slice<'a, T>(first: *const T, count: usize) -> &'a [T] {
+    match count {
+        0 => &[],
+        // SAFETY: by this function's contract.
+        _ => unsafe { std::slice::from_raw_parts(first, count) },
+    }
+}

@@ -1,0 +1,123 @@
+//! One librdkafka producer, and the thread that collects its reports.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
+
+use busproof::transport::TransportError;
+use rdkafka::ClientContext;
+use rdkafka::config::RDKafkaLogLevel;
+use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
+use rdkafka::producer::{BaseProducer, BaseRecord, DeliveryResult, Producer, ProducerContext};
+use tokio::sync::oneshot;
+
+use super::Publisher;
+use super::keeper::Question;
+use crate::failure::code_of;
+use crate::link::Link;
+use crate::record::Draft;
+use crate::threads::Mailbox;
+use crate::{config, failure, log};
+
+/// What became of a record.
+pub type Report = oneshot::Receiver<Result<(), Code>>;
+
+/// Dropping it blocks.
+pub struct Client {
+    producer: BaseProducer<Context>,
+    is_retired: AtomicBool,
+}
+
+impl Client {
+    pub fn start(publisher: &Publisher, application: &str) -> Result<Arc<Self>, TransportError> {
+        /// A poll cannot be interrupted, so this is how long a stop waits for it.
+        const POLL: Duration = Duration::from_millis(50);
+        let context = Context {
+            link: publisher.link.clone(),
+            keeper: publisher.keeper.clone(),
+            unreported: AtomicUsize::new(0),
+        };
+        let producer = config::producer(&publisher.options, application)
+            .create_with_context(context)
+            .map_err(|error| failure::from_client("make a producer", error))?;
+        let client = Arc::new(Self {
+            producer,
+            is_retired: AtomicBool::new(false),
+        });
+        let polled = client.clone();
+        publisher.crew.spawn("kafka-reports", move || {
+            while !polled.is_retired.load(Ordering::Relaxed) {
+                polled.producer.poll(POLL);
+            }
+        })?;
+        Ok(client)
+    }
+
+    pub fn native(&self) -> &rdkafka::client::Client<Context> {
+        self.producer.client()
+    }
+
+    /// Queues a record, without waiting.
+    pub fn offer(&self, topic: &str, draft: &Draft<'_>) -> Result<Report, Code> {
+        let (reporter, report) = oneshot::channel();
+        let record = BaseRecord {
+            key: draft.key,
+            payload: draft.value,
+            headers: Some(draft.native_headers()),
+            ..BaseRecord::with_opaque_to(topic, Box::new(reporter))
+        };
+        let unreported = &self.producer.context().unreported;
+        unreported.fetch_add(1, Ordering::Relaxed);
+        self.producer.send(record).map_err(|(error, _)| {
+            unreported.fetch_sub(1, Ordering::Relaxed);
+            code_of(&error)
+        })?;
+        Ok(report)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.producer.context().unreported.load(Ordering::Relaxed) > 0
+    }
+
+    /// Blocks while it flushes. What is left is reported as purged.
+    pub fn retire(&self, patience: Duration) {
+        if self.is_busy() && self.producer.flush(patience).is_err() {
+            tracing::warn!("a producer ends with sends that are not confirmed");
+        }
+        self.is_retired.store(true, Ordering::Relaxed);
+    }
+}
+
+pub struct Context {
+    link: Arc<Link>,
+    keeper: Arc<Mailbox<Question>>,
+    unreported: AtomicUsize,
+}
+
+impl ClientContext for Context {
+    fn log(&self, level: RDKafkaLogLevel, facility: &str, text: &str) {
+        log::line(level, facility, text);
+    }
+
+    fn stats_raw(&self, json: &[u8]) {
+        log::statistics(json);
+    }
+
+    fn error(&self, error: KafkaError, reason: &str) {
+        let code = code_of(&error);
+        log::error(code, reason);
+        self.link.observe(code, reason);
+        self.keeper.ring();
+    }
+}
+
+impl ProducerContext for Context {
+    type DeliveryOpaque = Box<oneshot::Sender<Result<(), Code>>>;
+
+    fn delivery(&self, result: &DeliveryResult<'_>, reporter: Self::DeliveryOpaque) {
+        let outcome = result.as_ref().map(drop);
+        // The sender may have stopped waiting.
+        let _ = reporter.send(outcome.map_err(|(error, _)| code_of(error)));
+        self.unreported.fetch_sub(1, Ordering::Relaxed);
+    }
+}
