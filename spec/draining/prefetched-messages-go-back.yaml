@@ -1,6 +1,6 @@
 name: a replica gets the prefetched messages, whole, while the drain is still on
 requirements: [DRAIN-9]
-needs: [queues]
+needs: [single-messages]
 channels: { orders: event }
 nodes:
   old: { handles: [orders], group: workers, with: { prefetch: 8 } }

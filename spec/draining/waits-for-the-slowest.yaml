@@ -1,12 +1,13 @@
 name: a stop waits for the last of several handlers, not the first
 requirements: [DRAIN-3]
 channels: { orders: event }
+partitions: 3
 nodes:
   worker: { handles: [orders], with: { concurrency: 2 } }
   peer: { sends: [orders] }
 steps:
-  - send: { from: peer, channel: orders, id: quick, wait: false }
-  - send: { from: peer, channel: orders, id: slow, wait: false }
+  - send: { from: peer, channel: orders, id: quick, partition: 0, wait: false }
+  - send: { from: peer, channel: orders, id: slow, partition: 1, wait: false }
   - entered: { id: quick }
   - entered: { id: slow }
   - stop: { node: worker, wait: false }

@@ -1,5 +1,6 @@
 name: a send that the broker declines is rejected, though some other queue may have taken it
 requirements: [FAULT-21]
+needs: [queue-limits]
 examples:
   event: { kind: event }
   command: { kind: command }

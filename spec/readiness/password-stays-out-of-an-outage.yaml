@@ -1,6 +1,6 @@
 name: neither the errors nor the log of an outage hold the password
 requirements: [READY-20]
-needs: [broker]
+needs: [broker, login]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders], sends: [orders], with: { send_timeout: 500ms } }

@@ -3,6 +3,7 @@
 mod lifecycle;
 mod messages;
 mod runner;
+mod topics;
 mod witness;
 
 pub use lifecycle::*;
@@ -10,6 +11,7 @@ pub use messages::*;
 pub use runner::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
+pub use topics::*;
 pub use witness::*;
 
 /// What a step does or expects.
@@ -58,6 +60,10 @@ pub enum Action {
     Entered(Entered),
     /// Tells a held handler how to end, first waiting for it to begin.
     Handle(Handle),
+    /// Ends every handler that is held or begins, until some messages have been handled.
+    HandleAll(HandleAll),
+    /// How many handlers a node holds.
+    Handlers(Handlers),
     /// A held handler was told to stop. `not_before` counts from the last stop.
     Cancelled(OnHandler),
     /// A held handler is still running, and was not told to stop.
@@ -69,8 +75,14 @@ pub enum Action {
 
     /// How many messages wait, undelivered, in a subscription's queue.
     Queued(Queued),
+    /// How many offsets lie beyond what a group has committed, in all its partitions.
+    Lag(Queued),
+    /// How many consumers the broker knows for a subscription.
+    Consumers(Consumers),
+    /// All the messages in a stopped subscriber's queue, which the witness takes out.
+    Waiting(Contents),
     /// All the dead letters that a subscription has made and that were not replayed.
-    DeadLetters(DeadLetters),
+    DeadLetters(Contents),
     /// Takes a message out of a stopped subscriber's queue, alters it, and puts it back.
     Tamper(Tamper),
     /// Puts a dead letter back on the queue that it came from.
@@ -85,10 +97,19 @@ pub enum Action {
     Raw(Raw),
     /// What the witness got back.
     Answer(Answer),
+    /// The witness sends a reply to whoever sent a request, as another server might.
+    Reply(Reply),
     /// The witness opens an HTTP connection and goes silent.
     Stall(Stall),
     /// Something else now answers at a node's HTTP address.
     Impersonate(Impersonate),
+
+    /// Creates a topic, as an operator would.
+    CreateTopic(CreateTopic),
+    /// Deletes a topic.
+    DeleteTopic(OnTopic),
+    /// All the topics of this scenario.
+    Topics(Topics),
 
     /// Runs the runner as a child process.
     Run(Run),
@@ -117,11 +138,14 @@ impl Action {
             Send(step) => Some(&step.from),
             Entered(step) => step.node.as_deref(),
             Handle(step) => step.node.as_deref(),
+            HandleAll(step) => step.node.as_deref(),
+            Handlers(step) => Some(&step.node),
             Cancelled(step) | Running(step) => step.node.as_deref(),
             Attempts(step) => step.node.as_deref(),
             Bounce(step) => Some(&step.node),
-            Queued(step) => Some(&step.node),
-            DeadLetters(step) => Some(&step.node),
+            Queued(step) | Lag(step) => Some(&step.node),
+            Consumers(step) => Some(&step.node),
+            Waiting(step) | DeadLetters(step) => Some(&step.node),
             Tamper(step) => Some(&step.node),
             Replay(step) => Some(&step.node),
             Sabotage(step) => Some(&step.node),
@@ -130,7 +154,8 @@ impl Action {
             Raw(step) => Some(&step.to),
             Stall(step) => Some(&step.node),
             Impersonate(step) => Some(&step.node),
-            Cancel(_) | Outcome(_) | Answer(_) | Run(_) | Ran(_) => None,
+            Cancel(_) | Outcome(_) | Answer(_) | Reply(_) | Run(_) | Ran(_) => None,
+            CreateTopic(_) | DeleteTopic(_) | Topics(_) => None,
         }
     }
 }

@@ -3,7 +3,7 @@
 //! Capabilities are open strings; these are the ones that the embedded scenarios use. Most follow
 //! from a scenario's channels, nodes and steps, and need not be listed in `needs`.
 
-use crate::action::{Action, Change, Then};
+use crate::action::{Action, Change, Damage, Then};
 use crate::{ChannelKind, NodeSpec, Scenario};
 
 /// Publishes and handles events.
@@ -18,6 +18,18 @@ pub const PEERS: &str = "peers";
 pub const QUEUES: &str = "queues";
 /// Those queues live in a broker that is reached over the network.
 pub const BROKER: &str = "broker";
+/// That broker is Kafka.
+pub const KAFKA: &str = "kafka";
+/// That broker is RabbitMQ.
+pub const RABBITMQ: &str = "rabbitmq";
+/// That broker asks for a password. Where the run's broker does not, the scenario does not apply.
+pub const LOGIN: &str = "login";
+/// That broker can have a queue decline messages for a time.
+pub const QUEUE_LIMITS: &str = "queue-limits";
+/// Those queues hand out messages one by one, and take each back by itself.
+pub const SINGLE_MESSAGES: &str = "single-messages";
+/// Those queues are logs, whose partitions go to consumers whole and are settled by offset.
+pub const PARTITIONS: &str = "partitions";
 /// Those queues end with the process.
 pub const VOLATILE: &str = "volatile";
 /// The subject's own transport is HTTP.
@@ -38,6 +50,10 @@ pub const PERMISSIONS: &str = "permissions";
 pub const DEFERRED_SENDS: &str = "deferred-sends";
 /// Messages with one key are handled in order, one at a time.
 pub const ORDERED_KEYS: &str = "ordered-keys";
+/// Every replica can have its own copy of an event.
+pub const REPLICA_COPIES: &str = "replica-copies";
+/// A health answer says how many calls await a reply.
+pub const PENDING_CALLS: &str = "pending-calls";
 /// A handler can block its thread without freezing the whole node.
 pub const THREADS: &str = "threads";
 /// A cancelled handler is only told so, and can carry on.
@@ -68,6 +84,7 @@ fn of_node(node: &NodeSpec) -> impl Iterator<Item = &'static str> {
         (node.via.values().any(|via| via == VIA_HTTP), HTTP_BESIDE),
         (!node.stubs.is_empty(), STUBS),
         (!node.protected.is_empty(), PERMISSIONS),
+        (!node.per_replica.is_empty(), REPLICA_COPIES),
         (node.hosted, SIGNALS),
         (node.password.is_some(), BROKER),
     ]
@@ -81,15 +98,29 @@ fn of_action(action: &Action) -> Option<&'static str> {
         Action::Logged(_) => LOGS,
         Action::Send(send) if send.key.is_some() => ORDERED_KEYS,
         Action::Handle(handle) if handle.then == Then::Block => THREADS,
-        Action::Tamper(step) if matches!(step.change, Change::OddHeaders | Change::Expiring) => {
-            BROKER
-        }
-        Action::Queued(_) | Action::DeadLetters(_) | Action::Tamper(_) | Action::Replay(_) => {
-            QUEUES
-        }
-        Action::Sabotage(_) => BROKER,
+        Action::Health(health) if health.pending_calls.is_some() => PENDING_CALLS,
+        Action::Tamper(step) => of_change(step.change),
+        Action::Queued(_) | Action::Consumers(_) | Action::Waiting(_) => QUEUES,
+        Action::DeadLetters(_) | Action::Replay(_) | Action::Reply(_) => QUEUES,
+        Action::Lag(_) => PARTITIONS,
+        Action::Sabotage(step) => match step.becomes {
+            Damage::Missing | Damage::Unusable => BROKER,
+            Damage::Unbound | Damage::WithoutExchange => RABBITMQ,
+            Damage::Occupied | Damage::Vacated => KAFKA,
+        },
+        Action::CreateTopic(_) | Action::DeleteTopic(_) | Action::Topics(_) => KAFKA,
         Action::Raw(raw) if raw.path.as_ref()?.starts_with("/health/") => HEALTH_ROUTES,
         Action::Stall(_) | Action::Impersonate(_) => HTTP,
         _ => return None,
     })
+}
+
+fn of_change(change: Change) -> &'static str {
+    use Change::*;
+    match change {
+        Nothing | Truncated | Empty | Binary | Nested | Respaced | Bare | Duplicated => QUEUES,
+        OddHeaders | Expiring => BROKER,
+        Routed => RABBITMQ,
+        Tombstone | BinaryKey | Largest | Committed | Aborted | Gzip | Snappy | Lz4 | Zstd => KAFKA,
+    }
 }

@@ -8,6 +8,7 @@ pub mod capability;
 mod error;
 mod files;
 mod parse;
+mod ranges;
 mod references;
 mod requirement;
 mod scenario;

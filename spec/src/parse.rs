@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use serde_saphyr::{Spanned, UserMessageFormatter};
 
-use crate::{Problem, Scenario, Step, capability, references, shorthand};
+use crate::{Problem, Scenario, Step, capability, ranges, references, shorthand};
 
 const MAX_ROWS: usize = 100;
 const MAX_STEPS: usize = 2_000;
@@ -27,6 +27,7 @@ struct Template {
     examples: IndexMap<String, Spanned<Map<String, Value>>>,
     #[serde(default)]
     channels: IndexMap<String, Spanned<Value>>,
+    partitions: Option<Spanned<Value>>,
     #[serde(default)]
     nodes: IndexMap<String, Spanned<Value>>,
     steps: Spanned<Vec<Spanned<Map<String, Value>>>>,
@@ -68,6 +69,7 @@ pub(crate) fn parse(file: &str, chapter: &str, id: &str, text: &str) -> Result<P
             refusable: !template.core && template.refusable.unwrap_or(true),
             needs: BTreeSet::new(),
             channels: IndexMap::new(),
+            partitions: 1,
             nodes: IndexMap::new(),
             steps: Vec::new(),
         };
@@ -100,6 +102,11 @@ impl Filler<'_> {
         for (name, kind) in &template.channels {
             blank.channels.insert(name.clone(), self.typed(kind)?);
         }
+        if let Some(partitions) = &template.partitions {
+            blank.partitions = self.typed(partitions)?;
+            references::check_partitions(&blank)
+                .map_err(|cause| (partitions.referenced.line(), cause))?;
+        }
         for (name, spanned) in &template.nodes {
             let node = self.typed(spanned)?;
             references::check_node(&blank, name, &node)
@@ -109,9 +116,10 @@ impl Filler<'_> {
         let mut steps = shorthand::opening(&blank, template.steps.referenced.line());
         for spanned in &template.steps.value {
             let line = spanned.referenced.line();
-            let written = self.step(line, spanned.value.clone());
-            let expanded = written.and_then(|step| shorthand::expand(&blank, step));
-            steps.extend(expanded.map_err(|cause| (line, cause))?);
+            let written = self.steps(line, spanned.value.clone());
+            for step in written.map_err(|cause| (line, cause))? {
+                steps.extend(shorthand::expand(&blank, step).map_err(|cause| (line, cause))?);
+            }
             if steps.len() > MAX_STEPS {
                 let cause = format!("written out, this is over the limit of {MAX_STEPS} steps");
                 return Err((line, cause));
@@ -122,20 +130,21 @@ impl Filler<'_> {
             let line = template.steps.referenced.line();
             return Err((line, "a scenario needs steps".to_owned()));
         }
-        references::check_steps(&blank)?;
-        self.check_all_used()?;
         let implied = capability::implied(&blank);
         blank.needs.extend(implied.into_iter().map(str::to_owned));
+        references::check_steps(&blank)?;
+        self.check_all_used()?;
         Ok(blank)
     }
 
-    fn step(&mut self, line: u64, mut keys: Map<String, Value>) -> Result<Step, String> {
+    /// One step, or one for each message of a range.
+    fn steps(&mut self, line: u64, mut keys: Map<String, Value>) -> Result<Vec<Step>, String> {
         keys.values_mut().try_for_each(|value| self.fill(value))?;
         let mut modifier = |key| keys.shift_remove(key).unwrap_or_default();
         let within = typed("within", modifier("within"))?;
         let throughout = typed("throughout", modifier("throughout"))?;
         let not_before = typed("not_before", modifier("not_before"))?;
-        let checks = typed("checks", modifier("checks"))?;
+        let checks: Option<String> = typed("checks", modifier("checks"))?;
         if keys.len() != 1 {
             let found: Vec<_> = keys.keys().collect();
             return Err(format!(
@@ -143,14 +152,21 @@ impl Filler<'_> {
                  `checks`; found {found:?}"
             ));
         }
-        Ok(Step {
-            action: typed("", Value::Object(keys))?,
-            within,
-            throughout,
-            not_before,
-            checks,
-            line,
-        })
+        let actions = ranges::expand(keys)?;
+        if actions.len() > 1 && [within, throughout, not_before] != [None; 3] {
+            return Err("a step on a range of messages takes no timing".to_owned());
+        }
+        let step = |action| {
+            Ok(Step {
+                action: typed("", Value::Object(action))?,
+                within,
+                throughout,
+                not_before,
+                checks: checks.clone(),
+                line,
+            })
+        };
+        actions.into_iter().map(step).collect()
     }
 
     fn typed<T: DeserializeOwned>(&mut self, part: &Spanned<Value>) -> Result<T, Mistake> {

@@ -4,10 +4,13 @@
 use std::collections::BTreeSet;
 
 use crate::action::{Action, Ending};
+use crate::capability::{BROKER, HTTP, KAFKA, RABBITMQ};
 use crate::parse::Mistake;
-use crate::{NodeSpec, Scenario, Step, capability};
+use crate::{ChannelKind, NodeSpec, Scenario, Step};
 
 const MAX_PADDING: u32 = 64 << 20;
+/// A header crosses the driver protocol in full, on a line of at most 4 MiB.
+const MAX_HEADER_PADDING: u32 = 2 << 20;
 
 pub(crate) fn check_node(scenario: &Scenario, name: &str, node: &NodeSpec) -> Result<(), String> {
     plain_name(name)?;
@@ -18,11 +21,24 @@ pub(crate) fn check_node(scenario: &Scenario, name: &str, node: &NodeSpec) -> Re
     used()
         .chain(&node.group)
         .try_for_each(|name| plain_name(name))?;
+    let subscribes = |channel: &&String| {
+        node.handles.contains(channel) && scenario.channels[*channel] == ChannelKind::Event
+    };
+    if let Some(channel) = node.per_replica.iter().find(|c| !subscribes(c)) {
+        return Err(format!("`{channel}` is not an event that `{name}` handles"));
+    }
     let marked = [&node.protected, &node.idempotent, &node.mismatched];
     let mut qualified = node.via.keys().chain(marked.into_iter().flatten());
     match qualified.find(|channel| !used().any(|used| used == *channel)) {
         Some(channel) => Err(format!("`{name}` neither handles nor sends `{channel}`")),
         None => Ok(()),
+    }
+}
+
+pub(crate) fn check_partitions(scenario: &Scenario) -> Result<(), String> {
+    match scenario.partitions {
+        1 | 3 => Ok(()),
+        _ => Err("`partitions` is 1 or 3".to_owned()),
     }
 }
 
@@ -56,7 +72,7 @@ fn check_timing(step: &Step) -> Result<(), String> {
     let lasts = pending
         || matches!(
             action,
-            Health(_) | Running(_) | Attempts(_) | Connections(_)
+            Health(_) | Running(_) | Attempts(_) | Handlers(_) | Lag(_) | Connections(_)
         );
     let has_cause = !pending
         && matches!(
@@ -65,7 +81,8 @@ fn check_timing(step: &Step) -> Result<(), String> {
         );
     let awaits = has_cause
         || matches!(action, Started(_) | Disposed(_) | Exited(_) | Health(_))
-        || matches!(action, Queued(_) | DeadLetters(_) | Answer(_) | Ran(_));
+        || matches!(action, Queued(_) | DeadLetters(_) | Answer(_) | Ran(_))
+        || matches!(action, Lag(_) | Consumers(_) | Handlers(_) | HandleAll(_));
     let misplaced = [
         ("within", step.within.is_some() && !awaits),
         ("throughout", step.throughout.is_some() && !lasts),
@@ -105,8 +122,9 @@ fn check_place(scenario: &Scenario, step: &Step) -> Result<(), String> {
         Terminate(_) | Exited(_) if !node.hosted => {
             return Err(format!("`{name}` is not `hosted`"));
         }
-        Queued(step) => Some(&step.channel),
-        DeadLetters(step) => Some(&step.channel),
+        Queued(step) | Lag(step) => Some(&step.channel),
+        Consumers(step) => Some(&step.channel),
+        Waiting(step) | DeadLetters(step) => Some(&step.channel),
         Tamper(step) => Some(&step.channel),
         Replay(step) => Some(&step.channel),
         Sabotage(step) => Some(&step.channel),
@@ -132,7 +150,9 @@ fn check_messages<'a>(action: &'a Action, sent: &mut BTreeSet<&'a str>) -> Resul
         Handle(step) => (None, vec![&step.id]),
         Cancelled(step) | Running(step) => (None, vec![&step.id]),
         Attempts(step) => (None, vec![&step.id]),
-        DeadLetters(step) => (None, step.ids.iter().collect()),
+        HandleAll(step) => (None, step.ids.iter().chain(&step.failing).collect()),
+        Waiting(step) | DeadLetters(step) => (None, step.ids.iter().collect()),
+        Reply(step) => (None, vec![&step.id]),
         Tamper(step) => (None, vec![&step.id]),
         Replay(step) => (None, vec![&step.id]),
         Answer(step) => (None, vec![&step.id]),
@@ -150,11 +170,21 @@ fn check_messages<'a>(action: &'a Action, sent: &mut BTreeSet<&'a str>) -> Resul
 
 fn check_values(scenario: &Scenario, action: &Action) -> Result<(), String> {
     use Action::*;
-    let networked = [capability::BROKER, capability::HTTP].map(|c| scenario.needs.contains(c));
+    let networked = [BROKER, KAFKA, RABBITMQ, HTTP].map(|c| scenario.needs.contains(c));
     Err(match action {
         Send(step) if step.padding > MAX_PADDING => "`padding` is over the limit of 64 MiB",
         Handle(step) if step.padding > MAX_PADDING => "`padding` is over the limit of 64 MiB",
         Raw(step) if step.padding > MAX_PADDING => "`padding` is over the limit of 64 MiB",
+        Send(step) if step.header_padding > MAX_HEADER_PADDING => {
+            "`header_padding` is over the limit of 2 MiB"
+        }
+        Send(step) if step.partition >= Some(scenario.partitions) => {
+            "`partition` counts from 0, and is not below the scenario's `partitions`"
+        }
+        HandleAll(step) if step.ids.is_empty() => "`handle_all` needs `ids`",
+        CreateTopic(_) | DeleteTopic(_) | Topics(_) if scenario.nodes.is_empty() => {
+            "a step on topics needs `nodes`"
+        }
         Send(step) if step.immediate && step.by.is_none() => "`immediate` needs `by`",
         Raw(step) if step.channel.is_some() == step.path.is_some() => {
             "`raw` needs either a `channel` or a `path`"
@@ -171,9 +201,10 @@ fn check_values(scenario: &Scenario, action: &Action) -> Result<(), String> {
         Health(step)
             if step.live.or(step.ready).is_none()
                 && step.state.is_none()
+                && step.pending_calls.is_none()
                 && step.transports.is_empty() =>
         {
-            "`health` needs `live`, `ready`, `state` or `transports`"
+            "`health` needs `live`, `ready`, `state`, `pending_calls` or `transports`"
         }
         Settings(step) if step.are == crate::Settings::default() => "`are` names no setting",
         _ => return Ok(()),

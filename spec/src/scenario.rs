@@ -31,6 +31,8 @@ pub struct Scenario {
     pub needs: BTreeSet<String>,
     /// What each channel carries.
     pub channels: IndexMap<String, ChannelKind>,
+    /// For a subject with partitions, how many each channel has: 1 or 3.
+    pub partitions: u8,
     /// The services that take part, in the order in which they start.
     pub nodes: IndexMap<String, NodeSpec>,
     /// The steps, with all shorthand written out.
@@ -99,6 +101,8 @@ pub struct NodeSpec {
     pub via: BTreeMap<String, String>,
     /// The channels whose handlers require a permission.
     pub protected: Vec<String>,
+    /// The events of which it gets its own copy, whoever else is in its group.
+    pub per_replica: Vec<String>,
     /// The requests that are safe to repeat.
     pub idempotent: Vec<String>,
     /// The channels on which it calls a method that their handlers do not know.
@@ -127,6 +131,7 @@ impl Default for NodeSpec {
             group: None,
             via: BTreeMap::new(),
             protected: Vec::new(),
+            per_replica: Vec::new(),
             idempotent: Vec::new(),
             mismatched: Vec::new(),
             stubs: IndexMap::new(),

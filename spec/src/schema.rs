@@ -25,6 +25,8 @@ struct ScenarioFile {
     examples: Option<IndexMap<String, Map<String, Value>>>,
     /// What each channel carries.
     channels: Option<IndexMap<String, ChannelKind>>,
+    /// For a subject with partitions, how many each channel has: 1, the default, or 3.
+    partitions: Option<u8>,
     /// The services that take part, in the order in which they start.
     nodes: Option<IndexMap<String, NodeSpec>>,
     /// What the suite does and expects, in order.

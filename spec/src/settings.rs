@@ -43,6 +43,16 @@ pub struct Settings<D = Span> {
     pub prefetch: Option<u32>,
     /// The largest body that the node's transport carries.
     pub max_body_bytes: Option<u32>,
+    /// On Kafka: whether the node creates the topics that it lacks.
+    pub create_topics: Option<bool>,
+    /// On Kafka: the codec with which it sends: `gzip`, `snappy`, `lz4` or `zstd`.
+    pub compression: Option<String>,
+    /// On Kafka: how long a silent member keeps its partitions.
+    pub session_timeout: Option<D>,
+    /// On Kafka: how long a member that does not poll keeps them.
+    pub max_poll_interval: Option<D>,
+    /// On Kafka: how long a member that must give up a partition waits for its handlers.
+    pub revocation_timeout: Option<D>,
 }
 
 /// A duration with its unit, such as `250ms` or `30s`. A bare number is refused.

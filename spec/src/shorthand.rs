@@ -114,6 +114,7 @@ fn entered(id: &str, node: Option<String>) -> Action {
         node,
         headers: Default::default(),
         without_headers: Vec::new(),
+        intact: false,
     })
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use busproof_spec::{Action, Requirement, Spec, SpecError, scenario_schema};
+use busproof_spec::{Action, Requirement, Spec, SpecError, capability, scenario_schema};
 
 const README: &str = "# Sample\n\n- **A-1** (MUST, `one`) It works,\n  really. *Why:* It should.\n";
 const SCENARIO: &str = "\
@@ -112,6 +112,31 @@ fn a_row_fills_in_values_and_never_syntax() {
 }
 
 #[test]
+fn a_range_stands_for_each_of_its_messages() {
+    let written =
+        SCENARIO.replace("id: m1", "id: m9..11") + "  - handle_all: { ids: [m11, m9..10] }\n";
+    let spec = load_texts(README, &written).unwrap();
+    let steps = spec.scenarios().flat_map(|scenario| &scenario.steps);
+    let ids = steps.filter_map(|step| match &step.action {
+        Action::Send(send) => Some(send.id.clone()),
+        Action::HandleAll(work) => Some(work.ids.join(" ")),
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(ids), ["m9", "m10", "m11", "m11 m9 m10"]);
+}
+
+#[test]
+fn a_chapter_about_a_broker_binds_only_its_subjects() {
+    let spec = Spec::embedded().unwrap();
+    for scenario in spec.scenarios() {
+        for broker in [capability::KAFKA, capability::RABBITMQ] {
+            let (needed, about) = (scenario.needs.contains(broker), scenario.chapter == broker);
+            assert_eq!(needed, about, "{}", scenario.path());
+        }
+    }
+}
+
+#[test]
 fn mistakes_are_reported_with_file_line_and_cause() {
     let edits = [
         ("{ id: m1 }", "{ id: m1 ]"),
@@ -137,6 +162,17 @@ fn mistakes_are_reported_with_file_line_and_cause() {
             "network: { node: worker, becomes: cut }",
         ),
         ("handle: { id: m1 }", "health: { node: worker }"),
+        ("id: m1", "id: m3..1"),
+        ("id: m1", "id: m1..4000000000"),
+        ("id: m1", "id: m1..m3"),
+        ("handle: { id: m1 }", "handle_all: { ids: [m1..2] }"),
+        (
+            "handle: { id: m1 }",
+            "attempts: { id: m1..2, count: 0 }\n    throughout: 1s",
+        ),
+        ("orders, id: m1", "orders, id: m1, partition: 1"),
+        ("steps:", "partitions: 2\nsteps:"),
+        ("sends: [orders]", "sends: [orders], per_replica: [other]"),
     ];
     let mut shown = Vec::new();
     for (from, to) in edits {

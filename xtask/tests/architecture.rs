@@ -84,9 +84,16 @@ fn broker_clients_are_optional_in_the_suite_and_the_fixtures() {
     ]
     .concat();
     for package in packages {
-        let client = package.dependencies.iter().find(|d| d.name == "lapin");
+        for name in ["kafka-protocol", "lapin"] {
+            let client = package.dependencies.iter().find(|d| d.name == name);
+            assert!(
+                client.is_some_and(|client| client.optional),
+                "{name} in {}",
+                package.name
+            );
+        }
         assert!(
-            client.is_some_and(|client| client.optional),
+            !dependencies(package).contains("rdkafka"),
             "{}",
             package.name
         );

@@ -1,5 +1,6 @@
 //! The reference bus over each of its transports, and the runner, as subjects.
 
+mod kafka;
 mod memory;
 mod rabbitmq;
 mod rest;
@@ -11,6 +12,7 @@ use busproof_conformance::harness::Description;
 use busproof_conformance::{Program, Subject};
 use busproof_kit::BusHarness;
 use clap::ValueEnum;
+pub use kafka::KafkaRig;
 pub use memory::MemoryRig;
 pub use rabbitmq::RabbitMqRig;
 pub use rest::RestRig;
@@ -24,6 +26,8 @@ pub enum Reference {
     Rest,
     /// RabbitMQ.
     Rabbitmq,
+    /// Apache Kafka.
+    Kafka,
 }
 
 impl Reference {
@@ -33,6 +37,7 @@ impl Reference {
             Self::Memory => BusHarness::new(MemoryRig::default()),
             Self::Rest => BusHarness::new(RestRig),
             Self::Rabbitmq => BusHarness::new(RabbitMqRig),
+            Self::Kafka => BusHarness::new(KafkaRig),
         }
     }
 }

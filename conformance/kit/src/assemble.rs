@@ -43,7 +43,10 @@ pub(crate) fn assemble(
         mut builder,
     } = equipment;
     for port in &plan.inputs {
-        let intake = Intake::on(port.via.as_deref().unwrap_or(MAIN));
+        let mut intake = Intake::on(port.via.as_deref().unwrap_or(MAIN));
+        if port.per_replica {
+            intake = intake.per_replica();
+        }
         builder = builder.endpoint(intake, puppets.endpoint(translate::operation(port)));
     }
     for port in &plan.outputs {

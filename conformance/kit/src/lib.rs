@@ -22,7 +22,13 @@ use busproof_conformance::witness::QueueWitness;
 pub use rig::{Equipment, MAIN, QueueRig, Rig};
 
 /// What the bus brings to any transport.
-const PROFILES: [&str; 4] = ["anyprotocol", "draining", "readiness", "request-reply"];
+const PROFILES: [&str; 5] = [
+    "anyprotocol",
+    "delivery",
+    "draining",
+    "readiness",
+    "request-reply",
+];
 const CAPABILITIES: [&str; 12] = [
     capability::COMMANDS,
     capability::COOPERATIVE_CANCELLATION,
@@ -36,6 +42,12 @@ const CAPABILITIES: [&str; 12] = [
     capability::REQUESTS,
     capability::STUBS,
     capability::THREADS,
+];
+
+const OVER_QUEUES: [&str; 3] = [
+    capability::ORDERED_KEYS,
+    capability::PENDING_CALLS,
+    capability::REPLICA_COPIES,
 ];
 
 /// A bus over one rig's transport, as a subject. Each node gets a Tokio runtime of its own.
@@ -75,11 +87,12 @@ impl Harness for BusHarness {
             if capabilities.remove(capability::VOLATILE) {
                 capabilities.remove(capability::PEERS);
                 capabilities.remove(capability::QUEUES);
+                capabilities.remove(capability::SINGLE_MESSAGES);
             }
         }
         description.profiles.extend(PROFILES.map(str::to_owned));
         if capabilities.contains(capability::QUEUES) {
-            capabilities.insert(capability::ORDERED_KEYS.to_owned());
+            capabilities.extend(OVER_QUEUES.map(str::to_owned));
             description.profiles.insert("dead-lettering".to_owned());
         }
         description

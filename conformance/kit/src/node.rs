@@ -176,9 +176,10 @@ impl Operator {
             Command::Dispose => {
                 async move { bus.dispose().map(|_| Report::Disposed).await }.boxed()
             }
-            Command::Probe => {
-                async move { Report::Probed(translate::health(bus.health().await)) }.boxed()
+            Command::Probe => async move {
+                Report::Probed(translate::health(bus.health().await, bus.pending_calls()))
             }
+            .boxed(),
             Command::Send(message) => {
                 let cancellation = self.calls.entry(message.token.clone()).or_default();
                 let options = CallOptions::new().cancellation(cancellation.clone());

@@ -57,7 +57,7 @@ impl Puppets {
         let puppets = self.clone();
         Endpoint::new(operation, move |context, payload: Payload| {
             let puppets = puppets.clone();
-            async move { puppets.perform(context, payload.token).await }
+            async move { puppets.perform(context, payload).await }
         })
     }
 
@@ -73,7 +73,8 @@ impl Puppets {
         self.gone.1.notify_all();
     }
 
-    async fn perform(&self, context: Context, token: Token) -> Result<Payload, HandlerError> {
+    async fn perform(&self, context: Context, payload: Payload) -> Result<Payload, HandlerError> {
+        let Payload { token, padding } = payload;
         let invocation = self.numbered.fetch_add(1, Ordering::Relaxed);
         let (sender, commands) = mpsc::unbounded_channel();
         self.held.lock().insert(invocation, sender);
@@ -83,6 +84,7 @@ impl Puppets {
             invocation,
             channel: context.operation().channel.to_string(),
             token: token.clone(),
+            padding: padding.len() as u32,
             headers: headers
                 .map(|(name, value)| (name.to_string(), value.to_string()))
                 .collect(),

@@ -39,7 +39,7 @@ macro_rules! settings {
                 $($timer: actual.$timer.as_millis().try_into().ok(),)*
                 $($other: Some(actual.$other),)*
                 concurrency: actual.concurrency,
-                max_body_bytes: None,
+                ..Settings::default()
             }
         }
     };
@@ -50,7 +50,7 @@ settings! {
     others: attempts, call_attempts, dead_letters, prefetch
 }
 
-pub(crate) fn health(health: Health) -> HealthAnswer {
+pub(crate) fn health(health: Health, pending_calls: usize) -> HealthAnswer {
     let transports = health.transports.into_iter().map(|(name, transport)| {
         let readiness = match transport {
             TransportHealth::Ready => Readiness::Ready,
@@ -64,6 +64,7 @@ pub(crate) fn health(health: Health) -> HealthAnswer {
         live: health.live,
         ready: health.ready,
         state: Some(health.state.to_string()),
+        pending_calls: Some(pending_calls as u64),
         transports: transports.collect(),
     }
 }

@@ -3,7 +3,9 @@
 //! Each is the reference with one realistic fault, put there by a wrapper around its transport,
 //! its harness or its runner. The reference itself has no switch that breaks it.
 
+mod brokers;
 mod harness;
+mod messaging;
 pub mod runner;
 mod transport;
 
@@ -41,6 +43,11 @@ pub fn all(program: &Path) -> Vec<Mutant> {
         draining(),
         fault_mapping(),
         dead_lettering(),
+        messaging::delivery(),
+        messaging::request_reply(),
+        brokers::recovery(),
+        brokers::rabbitmq(),
+        brokers::kafka(),
         strict_broker(program),
     ];
     groups.into_iter().flatten().collect()
@@ -55,7 +62,11 @@ fn memory(fault: TransportFault) -> Subject {
 }
 
 fn twisted(twist: impl FnOnce(&mut Twisted)) -> Subject {
-    let mut harness = Twisted::new(BusHarness::new(MemoryRig::default()));
+    twisted_over(MemoryRig::default(), twist)
+}
+
+fn twisted_over(rig: impl QueueRig, twist: impl FnOnce(&mut Twisted)) -> Subject {
+    let mut harness = Twisted::new(BusHarness::new(rig));
     twist(&mut harness);
     Subject::new(harness)
 }

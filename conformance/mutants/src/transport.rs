@@ -1,16 +1,18 @@
 //! Faults in a transport.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use busproof::transport::{
-    Closed, Delivery, Outgoing, Probe, Sender, Settle, Subscriber, Subscription, SubscriptionSpec,
-    Transport, TransportError, Usage, async_trait,
+    Audience, Closed, Delivery, Intent, Outgoing, Probe, Sender, Settle, Subscriber, Subscription,
+    SubscriptionSpec, Transport, TransportError, TransportErrorKind, Usage, async_trait,
 };
-use busproof::wire::DeadLetter;
+use busproof::wire::naming::REPLY_PREFIX;
+use busproof::wire::{DeadLetter, Envelope, Text, header};
 use busproof_conformance::harness::{Description, InputAddress, LaunchError, Plan};
 use busproof_conformance::witness::QueueWitness;
 use busproof_kit::QueueRig;
-use tokio::sync::Mutex;
+use parking_lot::Mutex;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum TransportFault {
@@ -26,6 +28,22 @@ pub(crate) enum TransportFault {
     NeverAcks,
     /// A message that should be parked is acknowledged.
     DropsInsteadOfParking,
+    /// An acknowledgement also settles everything that was fetched before its message.
+    AcksCumulatively,
+    /// Deliveries lose their ordering key.
+    ForgetsKeys,
+    /// Header values lose the spaces around them.
+    TrimsHeaders,
+    /// Every failed send is said to have gone nowhere.
+    CallsEveryFailureRefused,
+    /// All callers read one reply channel as competing consumers.
+    CallersCompeteForReplies,
+    /// Any reply is taken for the answer to the latest request.
+    IgnoresCorrelation,
+    /// It does not learn that a handler is running.
+    OverlooksHandlers,
+    /// It takes the pause between two attempts for a running handler.
+    OverlooksPauses,
 }
 
 /// A rig whose transport has a fault.
@@ -47,6 +65,7 @@ impl<R: QueueRig> QueueRig for Faulty<R> {
             inner,
             fault: self.fault,
             has_sent: Default::default(),
+            latest_call: Arc::default(),
         })
     }
 
@@ -68,6 +87,7 @@ pub(crate) struct FaultyTransport {
     inner: Arc<dyn Transport>,
     fault: TransportFault,
     has_sent: busproof::CancellationToken,
+    latest_call: Arc<Mutex<Text>>,
 }
 
 const QUEUES: &str = "the transport of a queue rig sends and subscribes";
@@ -104,10 +124,20 @@ impl Transport for FaultyTransport {
 #[async_trait]
 impl Sender for FaultyTransport {
     async fn send(&self, message: &Outgoing) -> Result<(), TransportError> {
+        if message.intent == Intent::Request {
+            *self.latest_call.lock() = message
+                .envelope
+                .correlation_id()
+                .cloned()
+                .unwrap_or_default();
+        }
         let sent = self.inner.sender().expect(QUEUES).send(message).await;
         self.has_sent.cancel();
         match self.fault {
             TransportFault::SwallowsSendErrors => Ok(()),
+            TransportFault::CallsEveryFailureRefused => {
+                sent.map_err(|error| TransportError::new(TransportErrorKind::Unreachable, error))
+            }
             _ => sent,
         }
     }
@@ -123,8 +153,14 @@ impl Subscriber for FaultyTransport {
             transport: self.clone(),
             spec: spec.clone(),
             inner: None,
-            unflushed: Arc::default(),
+            unsettled: Arc::default(),
+            fetched: 0,
         };
+        if self.fault == TransportFault::CallersCompeteForReplies
+            && spec.audience == Audience::Replies
+        {
+            subscription.spec.audience = Audience::Group("callers".into());
+        }
         if self.fault != TransportFault::SubscribesLate {
             subscription.inner().await?;
         }
@@ -134,16 +170,46 @@ impl Subscriber for FaultyTransport {
     fn is_durable(&self) -> bool {
         self.inner.subscriber().expect(QUEUES).is_durable()
     }
+
+    fn reply_channel(&self, usage: &Usage) -> Option<Text> {
+        match self.fault {
+            TransportFault::CallersCompeteForReplies => Some(format!("{REPLY_PREFIX}all").into()),
+            _ => self.inner.subscriber().expect(QUEUES).reply_channel(usage),
+        }
+    }
 }
 
 struct FaultySubscription {
     transport: FaultyTransport,
     spec: SubscriptionSpec,
     inner: Option<Box<dyn Subscription>>,
-    unflushed: Arc<Mutex<Vec<Delivery>>>,
+    unsettled: Unsettled,
+    fetched: u64,
 }
 
+/// The real deliveries, by the order in which they were fetched.
+type Unsettled = Arc<Mutex<BTreeMap<u64, Delivery>>>;
+
 impl FaultySubscription {
+    fn garble(&self, envelope: Arc<Envelope>) -> Arc<Envelope> {
+        let mut garbled = Envelope::clone(&envelope);
+        match self.transport.fault {
+            TransportFault::TrimsHeaders => {
+                let trimmed = envelope
+                    .headers
+                    .iter()
+                    .map(|(name, value)| (name.clone(), Text::from(value.trim())));
+                garbled.headers = trimmed.collect();
+            }
+            TransportFault::IgnoresCorrelation if self.spec.audience == Audience::Replies => {
+                let latest = self.transport.latest_call.lock().clone();
+                garbled.headers.set(header::CORRELATION_ID, latest);
+            }
+            _ => {}
+        }
+        Arc::new(garbled)
+    }
+
     async fn inner(&mut self) -> Result<&mut Box<dyn Subscription>, TransportError> {
         let inner = match self.inner.take() {
             Some(inner) => inner,
@@ -175,13 +241,20 @@ impl Subscription for FaultySubscription {
             if fault == TransportFault::AcksOnReceipt {
                 let _ = inner.ack().await;
             }
-            let (envelope, revoked) = (inner.envelope.clone(), inner.revoked.clone());
+            self.fetched += 1;
             let settler = FaultySettler {
-                inner: Some(inner),
+                number: self.fetched,
                 fault,
-                unflushed: self.unflushed.clone(),
+                unsettled: self.unsettled.clone(),
             };
-            batch.push(Delivery::new(envelope, revoked, settler));
+            let envelope = inner.envelope.clone().map(|envelope| self.garble(envelope));
+            let mut delivery = Delivery::new(envelope, inner.revoked.clone(), settler);
+            delivery.key = inner
+                .key
+                .clone()
+                .filter(|_| fault != TransportFault::ForgetsKeys);
+            batch.push(delivery);
+            self.unsettled.lock().insert(self.fetched, inner);
         }
     }
 
@@ -198,33 +271,61 @@ impl Subscription for FaultySubscription {
 }
 
 struct FaultySettler {
-    inner: Option<Delivery>,
+    number: u64,
     fault: TransportFault,
-    unflushed: Arc<Mutex<Vec<Delivery>>>,
+    unsettled: Unsettled,
+}
+
+impl FaultySettler {
+    fn take(&self, number: u64) -> Option<Delivery> {
+        self.unsettled.lock().remove(&number)
+    }
 }
 
 #[async_trait]
 impl Settle for FaultySettler {
-    async fn ack(&mut self) -> Result<(), TransportError> {
-        if self.fault == TransportFault::NeverAcks {
-            self.unflushed.lock().await.extend(self.inner.take());
+    fn begin(&mut self) -> bool {
+        let mut unsettled = self.unsettled.lock();
+        match (self.fault, unsettled.get_mut(&self.number)) {
+            (TransportFault::OverlooksHandlers | TransportFault::AcksOnReceipt, _) | (_, None) => {
+                true
+            }
+            (_, Some(inner)) => inner.begin(),
         }
-        match &mut self.inner {
-            Some(inner) => inner.ack().await,
+    }
+
+    fn rest(&mut self) {
+        if self.fault != TransportFault::OverlooksPauses {
+            self.unsettled
+                .lock()
+                .entry(self.number)
+                .and_modify(Delivery::rest);
+        }
+    }
+
+    async fn ack(&mut self) -> Result<(), TransportError> {
+        let first = match self.fault {
+            TransportFault::NeverAcks => return Ok(()),
+            TransportFault::AcksCumulatively => 0,
+            _ => self.number,
+        };
+        for mut inner in (first..=self.number).filter_map(|number| self.take(number)) {
+            inner.ack().await?;
+        }
+        Ok(())
+    }
+
+    async fn park(&mut self, record: &DeadLetter) -> Result<(), TransportError> {
+        match self.take(self.number) {
+            Some(mut inner) if self.fault == TransportFault::DropsInsteadOfParking => {
+                inner.ack().await
+            }
+            Some(mut inner) => inner.park(record).await,
             None => Ok(()),
         }
     }
 
-    async fn park(&mut self, record: &DeadLetter) -> Result<(), TransportError> {
-        match &mut self.inner {
-            Some(inner) if self.fault != TransportFault::DropsInsteadOfParking => {
-                inner.park(record).await
-            }
-            _ => self.ack().await,
-        }
-    }
-
     fn release(&mut self) {
-        self.inner = None;
+        self.take(self.number);
     }
 }

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use busproof_fixtures::{BrokerKind, Brokers, Source};
 use busproof_spec::action::Endpoint;
-use busproof_spec::{Action, Scenario, Spec};
+use busproof_spec::{Action, Scenario, Spec, capability};
 
-use crate::execute::{Job, execute};
+use crate::execute::{Job, execute, secret};
 use crate::harness::{Description, Harness};
 use crate::judge::{Judgement, judge};
 use crate::report::{CaseResult, Evidence, Verdict};
@@ -70,13 +70,19 @@ impl Case {
                 let reason = "it starts a broker, and this run was told to use an external one";
                 return self.result(Verdict::Unsupported, reason.to_owned());
             }
+            Ok(Some(broker))
+                if self.scenario.needs.contains(capability::LOGIN) && secret(&broker).is_none() =>
+            {
+                let reason = "it needs `login`, and this run's broker takes no password";
+                return self.result(Verdict::Unsupported, reason.to_owned());
+            }
             Ok(broker) => broker,
             Err(error) if error.is_skip(brokers.settings()) => {
                 return self.result(Verdict::Skipped, error.to_string());
             }
             Err(error) => return self.result(Verdict::Error, error.to_string()),
         };
-        let own_witness = broker.is_none() && description.can(busproof_spec::capability::QUEUES);
+        let own_witness = broker.is_none() && description.can(capability::QUEUES);
         let began = Instant::now();
         let history = execute(Job {
             scenario: self.scenario.clone(),
@@ -145,12 +151,12 @@ fn route(spec: &Spec, subject: &Subject, scenario: &Scenario) -> Route {
     }
     let able = |row: &Scenario| {
         let mut harnesses = subject.harnesses.iter();
-        harnesses.find(|(description, _)| row.needs.is_subset(&description.capabilities))
+        harnesses.find(|(description, _)| row.needs.iter().all(|need| description.can(need)))
     };
     if let Some((description, harness)) = able(scenario) {
         return Route::Through(description.clone(), harness.clone());
     }
-    let missing = scenario.needs.difference(&description.capabilities);
+    let missing = scenario.needs.iter().filter(|need| !description.can(need));
     let missing: Vec<_> = missing.map(|name| format!("`{name}`")).collect();
     let reason = format!("it needs {}", missing.join(", "));
     let mut rows = spec.scenarios().filter(|row| row.file == scenario.file);

@@ -4,6 +4,7 @@ mod act;
 mod child_runner;
 mod evidence;
 mod plan;
+mod raw;
 mod stage;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use busproof_spec::{Action, Scenario, Step};
 use tokio::time::{Instant, timeout_at};
 
 use self::stage::Stage;
+pub(crate) use self::stage::secret;
 use crate::Program;
 use crate::harness::{Description, Harness};
 use crate::history::{Event, History, Recorder};
@@ -145,7 +147,8 @@ impl<'j> Execution<'j> {
         let deadline = self.allow(limit);
         let mut next_look = Instant::now();
         loop {
-            if Instant::now() >= next_look {
+            // Answering handlers costs nothing, and so needs no pace.
+            if Instant::now() >= next_look || matches!(step.action, Action::HandleAll(_)) {
                 self.look(&step.action, deadline).await?;
                 next_look = Instant::now() + PACE;
             }

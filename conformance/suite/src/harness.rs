@@ -9,8 +9,9 @@ use std::sync::Arc;
 
 pub use async_trait::async_trait;
 pub use busproof_fixtures::BrokerKind;
+use busproof_spec::capability;
 pub use conversation::{Command, Failure, HealthAnswer, Message, Report, SendOutcome, StopSummary};
-pub use plan::{Addresses, InputAddress, Launched, Plan, Port};
+pub use plan::{Addresses, InputAddress, Launched, Plan, Port, QueueAddress};
 use serde::{Deserialize, Serialize};
 pub use token::{Payload, Token};
 
@@ -98,9 +99,15 @@ pub struct Description {
 }
 
 impl Description {
-    /// Whether it declares `capability`.
+    /// Whether it declares `capability`, or has it with its broker.
     pub fn can(&self, capability: &str) -> bool {
-        self.capabilities.contains(capability)
+        use capability::*;
+        let with_the_broker: &[&str] = match self.broker {
+            Some(BrokerKind::RabbitMq) => &[RABBITMQ, LOGIN, QUEUE_LIMITS, SINGLE_MESSAGES],
+            Some(BrokerKind::Kafka) => &[KAFKA, LOGIN, PARTITIONS],
+            None => &[],
+        };
+        self.capabilities.contains(capability) || with_the_broker.contains(&capability)
     }
 }
 

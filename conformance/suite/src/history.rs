@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
 use crate::harness::{Command, Description, Launched, Report};
+use crate::witness::Membership;
 
 /// Everything that happened, in the order in which the suite caused it or learnt of it.
 pub type History = Vec<Entry>;
@@ -104,6 +105,16 @@ pub enum Event {
     Accepted(String, usize),
     /// A witness counted a queue.
     Counted(Place, u64),
+    /// A witness asked who consumes a queue.
+    Consumed(Place, Membership),
+    /// A witness created the topic with this name.
+    TopicCreated(String),
+    /// A witness deleted it.
+    TopicDeleted(String),
+    /// A witness listed the scenario's topics.
+    Topics(Vec<String>),
+    /// A witness sent a reply to the caller of the request with this id.
+    Replied(String),
     /// A witness took everything that a queue held.
     Took(Place, Vec<Seen>),
     /// A witness put the message with this id into a source queue.

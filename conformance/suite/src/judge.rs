@@ -9,7 +9,7 @@ mod invariants;
 
 use busproof_spec::Scenario;
 pub(crate) use expect::Check;
-pub(crate) use facts::Facts;
+pub(crate) use facts::{Facts, Invocation};
 pub(crate) use invariants::lost_messages;
 use serde::{Deserialize, Serialize};
 

@@ -3,10 +3,11 @@
 mod common;
 
 use busproof_conformance::Selection;
-use busproof_conformance::harness::{Command, Report};
+use busproof_conformance::harness::{Command, Failure, Report, SendOutcome};
 use busproof_conformance::history::{Event, History};
 use busproof_conformance::judge::{Judgement, judge};
 use busproof_conformance::report::{CaseResult, Verdict, summary};
+use busproof_conformance::spec::action::{Ending, Fate};
 use common::{Script, entered, runner, scenario, subject};
 
 const SEND: &str = "send: { from: worker, channel: orders, id: m1 }";
@@ -130,6 +131,71 @@ fn a_confirmed_message_that_is_nowhere_breaks_an_invariant() {
         |_, _| false,
     );
     assert_eq!(check.unwrap(), "nothing confirmed is lost");
+}
+
+#[test]
+fn a_refused_message_that_is_handled_breaks_an_invariant() {
+    let fails: Script = |command, reporter| {
+        let Command::Send(message) = command else {
+            return false;
+        };
+        let fate = match message.padding {
+            0 => Fate::Refused,
+            _ => Fate::Unknown,
+        };
+        let outcome = SendOutcome::Failed(Failure {
+            kind: Ending::Transport,
+            text: String::new(),
+            code: None,
+            message: None,
+            retryable: None,
+            details: Default::default(),
+            fate: Some(fate),
+        });
+        let token = message.token.clone();
+        reporter.report(Report::Sent { token, outcome });
+        false
+    };
+    let check = |more: &str| {
+        let send = SEND.replace("m1", &format!("m1, wait: false{more}"));
+        failing_check(&[], &[&send, "outcome: { id: m1, is: any }", HANDLE], fails)
+    };
+    assert_eq!(check(", padding: 1"), None);
+    assert_eq!(check("").unwrap(), "what is refused is not delivered");
+}
+
+#[test]
+fn handling_everything_can_insist_on_an_order_and_on_every_message() {
+    let send = SEND.replace("m1", "m1..3");
+    let silent = SEND.replace("m1", "silent");
+    let check = |work: &str| {
+        let work = format!("handle_all: {{ {work} }}");
+        failing_check(&[], &[&send, &silent, &work], |_, _| false)
+    };
+    assert_eq!(check("ids: [m1..3], in_order: true"), None);
+    assert_eq!(check("ids: [m3, m1]"), None);
+    for work in [
+        "ids: [m3, m1], in_order: true",
+        "ids: [m1, silent]",
+        "ids: [m2], failing: [m2]",
+    ] {
+        assert_eq!(check(work).unwrap(), "handle_all", "{work}");
+    }
+}
+
+#[test]
+fn a_message_is_intact_only_with_its_filler_and_its_headers() {
+    let check = |more: &str| {
+        let send = SEND.replace("m1", &format!("m1{more}"));
+        failing_check(
+            &[],
+            &[&send, "entered: { id: m1, intact: true }"],
+            |_, _| false,
+        )
+    };
+    assert_eq!(check(""), None);
+    assert_eq!(check(", padding: 1").unwrap(), "entered");
+    assert_eq!(check(", header_padding: 1").unwrap(), "entered");
 }
 
 #[test]

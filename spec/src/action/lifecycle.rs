@@ -69,6 +69,8 @@ pub struct Health {
     pub ready: Option<bool>,
     /// The lifecycle state, in lower case.
     pub state: Option<String>,
+    /// How many calls it says await a reply.
+    pub pending_calls: Option<u64>,
     /// What it says of these transports. The subject's own is called `main`.
     #[serde(default)]
     pub transports: BTreeMap<String, Readiness>,

@@ -42,9 +42,14 @@ pub struct Send {
     pub wait: Option<bool>,
     /// Its ordering key.
     pub key: Option<String>,
+    /// For a subject with partitions, the one that it goes to. It gets a key that lands there.
+    pub partition: Option<u8>,
     /// Headers of the application's own.
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
+    /// Bytes of filler in the header `x-padding`.
+    #[serde(default)]
+    pub header_padding: u32,
     /// The caller's credential. Protected handlers accept `let-me-in`.
     pub credential: Option<String>,
     /// Bytes of filler in the body.
@@ -86,6 +91,8 @@ pub enum Ending {
     Ok,
     /// Not ended yet.
     Pending,
+    /// Any ending. What the sender was told must still be true, as the invariants check.
+    Any,
     /// Any error.
     Error,
     /// The error type for invalid requests.
@@ -126,6 +133,9 @@ pub struct Entered {
     /// Headers that it must not see.
     #[serde(default)]
     pub without_headers: Vec<String>,
+    /// It sees all the filler and every header with which the message was sent.
+    #[serde(default)]
+    pub intact: bool,
 }
 
 /// How a handler ends.
@@ -147,6 +157,32 @@ pub struct Handle {
     /// Does the same for this many attempts in a row.
     #[serde(default = "super::once")]
     pub times: u8,
+}
+
+/// Work that may come in any order, on any replica, and more than once.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HandleAll {
+    /// The step ends once each of these has succeeded and, if it is a request, its call has ended.
+    pub ids: Vec<String>,
+    /// The node whose handlers it ends; by default, all.
+    pub node: Option<String>,
+    /// The messages whose handlers fail. All others succeed.
+    #[serde(default)]
+    pub failing: Vec<String>,
+    /// The messages of `ids` first succeed in that order.
+    #[serde(default)]
+    pub in_order: bool,
+}
+
+/// A count of held handlers.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Handlers {
+    /// The node.
+    pub node: String,
+    /// The exact count.
+    pub count: usize,
 }
 
 /// The ways in which a handler can end.

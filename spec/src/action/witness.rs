@@ -15,17 +15,36 @@ pub struct Queued {
     pub count: u64,
 }
 
-/// A subscription's dead letters.
+/// The consumers of a queue.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct DeadLetters {
+pub struct Consumers {
+    /// A member of the group, running or not.
+    pub node: String,
+    /// The channel.
+    pub channel: String,
+    /// The exact count.
+    pub count: u64,
+    /// Whether to wait too until no partition is between owners, as it does by default.
+    #[serde(default = "super::yes")]
+    pub settled: bool,
+}
+
+/// The messages in one of a subscription's queues.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Contents {
     /// The subscriber.
     pub node: String,
     /// The channel.
     pub channel: String,
     /// The messages, in any order. A repeat counts.
     pub ids: Vec<String>,
-    /// Headers that each must have.
+    /// Whether each may be there more than once, as after an interruption.
+    #[serde(default)]
+    pub repeats: bool,
+    /// Headers that each must have. Names that start with `:` are the witness's, for what a broker
+    /// keeps beside the headers.
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
     /// Each of these appears in some header's value.
@@ -78,10 +97,32 @@ pub enum Change {
     Respaced,
     /// It has no headers or properties at all.
     Bare,
-    /// It gains headers that are not text: numbers, lists, tables and raw bytes.
+    /// It is there twice.
+    Duplicated,
+    /// It gains headers that are not text: nulls, raw bytes and whatever else the broker has.
     OddHeaders,
-    /// The broker is to drop it after an hour. Witnesses show that as the header `:expiration`.
+    /// The broker is to drop it some day. Witnesses show that as the header `:expiration`.
     Expiring,
+    /// On RabbitMQ: it gains a priority, and a `CC` header that routes it to more queues.
+    Routed,
+    /// On Kafka: its value is null.
+    Tombstone,
+    /// On Kafka: its key is bytes that are no text.
+    BinaryKey,
+    /// On Kafka: the body gains spacing until the record is the largest that its topic takes.
+    Largest,
+    /// On Kafka: it is part of a transaction that commits.
+    Committed,
+    /// On Kafka: it is part of a transaction that aborts, and so was never sent.
+    Aborted,
+    /// On Kafka: its batch is compressed with gzip.
+    Gzip,
+    /// The same with Snappy.
+    Snappy,
+    /// The same with LZ4.
+    Lz4,
+    /// The same with Zstandard.
+    Zstd,
 }
 
 /// A dead letter to replay.
@@ -130,6 +171,14 @@ pub enum Damage {
     Missing,
     /// It is replaced with one that declines every message, and that the subject cannot declare.
     Unusable,
+    /// On RabbitMQ: its binding is removed.
+    Unbound,
+    /// On RabbitMQ: the exchange to which it is bound is deleted.
+    WithoutExchange,
+    /// On Kafka: its empty group gets a member with whom no consumer can share it.
+    Occupied,
+    /// On Kafka: that member leaves.
+    Vacated,
 }
 
 /// A change to a link.
@@ -154,6 +203,8 @@ pub enum Link {
     Dropping,
     /// Connections stay open, and nothing passes.
     BlackHole,
+    /// What is sent over it still arrives, and nothing comes back.
+    OneWay,
     /// Everything works again.
     Restored,
 }
@@ -210,6 +261,19 @@ pub struct Answer {
     /// None of these appears in its headers or body.
     #[serde(default)]
     pub without: Vec<String>,
+}
+
+/// A reply that the request's handler did not give.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Reply {
+    /// The request, whose handler has begun.
+    pub id: String,
+    /// Headers to set. An empty value removes one that the witness would send.
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    /// The body, instead of a well-formed one.
+    pub body: Option<String>,
 }
 
 /// A client that stops taking part.

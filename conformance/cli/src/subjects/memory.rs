@@ -2,12 +2,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use busproof::memory::{MemoryBroker, MemoryLimits, MemoryQueue};
-use busproof::transport::{Audience, Subscriber, SubscriptionSpec};
+use busproof::transport::{Audience, Intent, Outgoing, Sender, Subscriber, SubscriptionSpec};
 use busproof::wire::Envelope;
-use busproof_conformance::harness::{Description, InputAddress, LaunchError, Plan, async_trait};
+use busproof_conformance::harness::{
+    Description, InputAddress, LaunchError, Plan, QueueAddress, async_trait,
+};
 use busproof_conformance::spec::action::Change;
-use busproof_conformance::spec::capability::{PEERS, QUEUES, VOLATILE};
-use busproof_conformance::witness::{Awaited, QueueWitness, RawMessage, WitnessError};
+use busproof_conformance::spec::capability::{PEERS, QUEUES, SINGLE_MESSAGES, VOLATILE};
+use busproof_conformance::witness::{Awaited, Membership, QueueWitness, RawMessage, WitnessError};
 use busproof_kit::QueueRig;
 use parking_lot::Mutex;
 
@@ -34,7 +36,7 @@ impl QueueRig for MemoryRig {
     type Transport = MemoryBroker;
 
     fn describe(&self) -> Description {
-        super::description("memory", &[PEERS, QUEUES, VOLATILE])
+        super::description("memory", &[PEERS, QUEUES, SINGLE_MESSAGES, VOLATILE])
     }
 
     fn transport(&self, plan: &Plan) -> Result<MemoryBroker, LaunchError> {
@@ -47,8 +49,8 @@ impl QueueRig for MemoryRig {
 
     fn address(&self, _: &Plan, channel: &str, group: &str) -> InputAddress {
         InputAddress::Queue {
-            source: format!("{channel} {group}"),
-            dead_letters: format!("{channel} {group}{PARKED}"),
+            source: format!("{channel} {group}").into(),
+            dead_letters: format!("{channel} {group}{PARKED}").into(),
             exchange: None,
         }
     }
@@ -65,8 +67,8 @@ struct MemoryWitness {
 }
 
 impl MemoryWitness {
-    fn queue(&self, name: &str) -> Option<MemoryQueue> {
-        let (channel, group) = name.trim_end_matches(PARKED).split_once(' ')?;
+    fn queue(&self, address: &QueueAddress) -> Option<MemoryQueue> {
+        let (channel, group) = address.name.trim_end_matches(PARKED).split_once(' ')?;
         self.rig.broker(&self.namespace).queue(channel, group)
     }
 }
@@ -82,32 +84,57 @@ fn raw(envelope: Envelope) -> RawMessage {
     }
 }
 
+fn envelope(message: RawMessage) -> Envelope {
+    Envelope::new(message.headers.into_iter().collect(), message.body)
+}
+
 #[async_trait]
 impl QueueWitness for MemoryWitness {
-    async fn count(&self, name: &str) -> Result<u64, WitnessError> {
-        Ok(self.queue(name).map_or(0, |queue| queue.waiting() as u64))
+    async fn count(&self, address: &QueueAddress) -> Result<u64, WitnessError> {
+        Ok(self
+            .queue(address)
+            .map_or(0, |queue| queue.waiting() as u64))
     }
 
-    async fn take(&self, name: &str) -> Result<Vec<RawMessage>, WitnessError> {
-        let take = if name.ends_with(PARKED) {
+    async fn consumers(&self, address: &QueueAddress) -> Result<Membership, WitnessError> {
+        let count = self.queue(address).map_or(0, |queue| queue.members());
+        Ok(Membership::of(count as u64))
+    }
+
+    async fn take(&self, address: &QueueAddress) -> Result<Vec<RawMessage>, WitnessError> {
+        let take = if address.name.ends_with(PARKED) {
             MemoryQueue::take_dead_letters
         } else {
             MemoryQueue::take_waiting
         };
-        Ok(self.queue(name).iter().flat_map(take).map(raw).collect())
+        Ok(self.queue(address).iter().flat_map(take).map(raw).collect())
     }
 
-    async fn put(&self, name: &str, message: RawMessage, _: Change) -> Result<(), WitnessError> {
+    async fn put(
+        &self,
+        address: &QueueAddress,
+        message: RawMessage,
+        _: Change,
+    ) -> Result<(), WitnessError> {
         let queue = self
-            .queue(name)
-            .ok_or_else(|| format!("there is no queue `{name}`"))?;
-        queue
-            .push(Envelope::new(
-                message.headers.into_iter().collect(),
-                message.body,
-            ))
-            .await;
+            .queue(address)
+            .ok_or_else(|| format!("there is no queue `{}`", address.name))?;
+        queue.push(envelope(message)).await;
         Ok(())
+    }
+
+    async fn publish(
+        &self,
+        _: Option<&str>,
+        channel: &str,
+        message: RawMessage,
+    ) -> Result<(), WitnessError> {
+        let reply = Outgoing {
+            channel: channel.into(),
+            intent: Intent::Reply,
+            envelope: envelope(message),
+        };
+        Ok(self.rig.broker(&self.namespace).send(&reply).await?)
     }
 
     async fn listen(&self, _: Option<&str>, channel: &str) -> Result<Awaited, WitnessError> {
@@ -121,7 +148,7 @@ impl QueueWitness for MemoryWitness {
         }))
     }
 
-    async fn clean_up(&self, _: &[&str], _: &[&str]) -> Result<(), WitnessError> {
+    async fn clean_up(&self, _: &[&QueueAddress], _: &[&str]) -> Result<(), WitnessError> {
         self.rig.brokers.lock().remove(&self.namespace);
         Ok(())
     }

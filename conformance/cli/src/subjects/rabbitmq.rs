@@ -43,8 +43,8 @@ impl QueueRig for RabbitMqRig {
     fn address(&self, plan: &Plan, channel: &str, group: &str) -> InputAddress {
         let options = options(plan);
         InputAddress::Queue {
-            source: options.queue_name(channel, group),
-            dead_letters: options.dead_letter_queue_name(channel, group),
+            source: options.queue_name(channel, group).into(),
+            dead_letters: options.dead_letter_queue_name(channel, group).into(),
             exchange: Some(options.exchange),
         }
     }

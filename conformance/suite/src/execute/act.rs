@@ -1,20 +1,14 @@
 //! What the suite does when a step begins.
 
-use std::collections::BTreeMap;
-use std::net::SocketAddr;
-
-use busproof_spec::action::{Change, Handle, Impersonate, Link, Network, Raw, Send, Stall};
-use busproof_spec::{Action, ChannelKind};
-use busproof_wire::{header, naming};
-use futures_util::FutureExt;
+use busproof_spec::action::{Handle, HandleAll, Link, Network, Send, Then};
+use busproof_spec::{Action, capability};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::stage::Stage;
 use super::{Abort, plan, rig};
-use crate::harness::{Command, InputAddress, Message, Payload, Token};
-use crate::history::{Answer, Event};
-use crate::judge::Facts;
-use crate::witness::{RawMessage, WitnessError, http};
+use crate::harness::{Command, InputAddress, Message, Token};
+use crate::history::Event;
+use crate::judge::{Facts, Invocation};
 
 impl Stage<'_> {
     pub async fn act(&mut self, action: &Action, facts: &Facts<'_>) -> Result<(), Abort> {
@@ -35,6 +29,9 @@ impl Stage<'_> {
             Action::Cancel(step) => self.cancel(&step.id, facts),
             Action::Handle(step) => self.end_handler(step, facts),
             Action::Sabotage(step) => self.sabotage(step).await,
+            Action::CreateTopic(step) => self.create_topic(step).await,
+            Action::DeleteTopic(step) => self.delete_topic(&step.name).await,
+            Action::Reply(step) => self.reply(step, facts).await,
             Action::Network(step) => self.change_link(step).await,
             Action::Raw(step) => self.call(step).await,
             Action::Stall(step) => self.stall(step).await,
@@ -50,12 +47,19 @@ impl Stage<'_> {
     }
 
     fn send(&self, step: &Send, facts: &Facts) -> Result<(), Abort> {
+        let partitioned = self.job.description.can(capability::PARTITIONS);
+        let partition = step.partition.filter(|_| partitioned);
+        let mut headers = step.headers.clone();
+        if step.header_padding > 0 {
+            let filler = "x".repeat(step.header_padding as usize);
+            headers.insert("x-padding".to_owned(), filler);
+        }
         let message = Message {
             channel: step.channel.clone(),
             token: Token::of(&step.id),
             padding: step.padding,
-            key: step.key.clone(),
-            headers: step.headers.clone(),
+            key: partition.and_then(plan::key_in).or(step.key.clone()),
+            headers,
             credential: step.credential.clone(),
             timeout_ms: step.timeout.map(|timeout| timeout.millis()),
         };
@@ -90,14 +94,33 @@ impl Stage<'_> {
     }
 
     fn end_handler(&self, step: &Handle, facts: &Facts) -> Result<(), Abort> {
-        let Some(handler) = facts.held_handler(&step.id, step.node.as_deref()) else {
-            return Ok(());
-        };
+        match facts.held_handler(&step.id, step.node.as_deref()) {
+            Some(handler) => self.end(handler, step.then, step.text.as_deref(), step.padding),
+            None => Ok(()),
+        }
+    }
+
+    pub fn end_handlers(&self, step: &HandleAll, facts: &Facts) -> Result<(), Abort> {
+        let chosen = |node: &String| step.node.as_ref().is_none_or(|named| named == node);
+        let mut held = facts.held_handlers().filter(|h| chosen(&h.instance.node));
+        held.try_for_each(|handler| match step.failing.contains(&handler.id) {
+            true => self.end(handler, Then::Fail, None, 0),
+            false => self.end(handler, Then::Succeed, None, 0),
+        })
+    }
+
+    fn end(
+        &self,
+        handler: &Invocation,
+        then: Then,
+        text: Option<&str>,
+        padding: u32,
+    ) -> Result<(), Abort> {
         let command = Command::HandlerEnd {
             invocation: handler.number,
-            then: step.then,
-            text: step.text.clone().unwrap_or_else(|| "as told".to_owned()),
-            padding: step.padding,
+            then,
+            text: text.unwrap_or("as told").to_owned(),
+            padding,
         };
         self.tell(&handler.instance.node, command)
     }
@@ -107,9 +130,15 @@ impl Stage<'_> {
         self.recorder
             .record(Event::Link(step.node.clone(), step.becomes));
         match step.becomes {
-            Link::Cut => drop(link.cut().await),
+            Link::Cut => {
+                // A client that has found a way around its link would pass any scenario.
+                if link.cut().await == 0 {
+                    return Err(rig(format!("`{}` had no connection to cut", step.node)));
+                }
+            }
             Link::Refused => drop(link.refuse().await),
             Link::BlackHole => link.black_hole().await,
+            Link::OneWay => link.one_way().await,
             Link::Dropping => {
                 // With nowhere to forward to, the proxy closes what it accepts.
                 link.forward_to("");
@@ -123,123 +152,8 @@ impl Stage<'_> {
         Ok(())
     }
 
-    async fn call(&mut self, step: &Raw) -> Result<(), Abort> {
-        self.recorder
-            .record(Event::Called(step.id.clone(), step.channel.clone()));
-        let (mut message, address) = match (&step.channel, &step.path) {
-            (Some(channel), _) => {
-                let message = self.well_formed(channel, &step.id, step.padding);
-                (Some(message), self.input(&step.to, channel)?.clone())
-            }
-            (None, path) => {
-                let message = step.body.as_ref().map(|_| RawMessage::default());
-                (
-                    message,
-                    InputAddress::Path(path.clone().unwrap_or_default()),
-                )
-            }
-        };
-        let reply_to = format!("{}{}", naming::REPLY_PREFIX, busproof_wire::new_id());
-        if let Some(message) = &mut message {
-            if let InputAddress::Queue { .. } = address {
-                message
-                    .headers
-                    .insert(header::REPLY_TO.into(), reply_to.clone());
-            }
-            message.set_headers(&step.headers);
-            if let Some(body) = &step.body {
-                message.body = body.clone().into();
-            }
-        }
-        let answer = match address {
-            InputAddress::Path(path) => {
-                let (listener, chunked) = (self.listener(&step.to)?, step.chunked);
-                async move { http::call(listener, &path, message, chunked).await }.boxed()
-            }
-            InputAddress::Queue {
-                source, exchange, ..
-            } => {
-                let witness = self.witness()?;
-                let reply = self
-                    .witnessed(witness.listen(exchange.as_deref(), &reply_to))
-                    .await?;
-                let request = message.unwrap_or_default();
-                self.witnessed(witness.put(&source, request, Change::Nothing))
-                    .await?;
-                reply
-                    .map(|reply| reply.map(|r| Answer::new(None, r.headers, &r.body)))
-                    .boxed()
-            }
-        };
-        let (recorder, id) = (self.recorder.clone(), step.id.clone());
-        let call = answer.map(move |answer| {
-            recorder.record(Event::Answered(
-                id,
-                answer.map_err(|error: WitnessError| error.to_string()),
-            ));
-        });
-        self.calls
-            .insert(step.id.clone(), AbortOnDropHandle::new(tokio::spawn(call)));
-        Ok(())
-    }
-
-    async fn stall(&mut self, step: &Stall) -> Result<(), Abort> {
-        let InputAddress::Path(path) = self.input(&step.node, &step.channel)? else {
-            return Err(rig(format!("`{}` is not served over HTTP", step.channel)));
-        };
-        self.recorder
-            .record(Event::Called(step.id.clone(), Some(step.channel.clone())));
-        let message = self.well_formed(&step.channel, &step.id, 0);
-        let stream = http::stall(self.listener(&step.node)?, path, &message, step.at).await;
-        self.stalled.push(stream.map_err(rig)?);
-        Ok(())
-    }
-
-    async fn impersonate(&mut self, step: &Impersonate) -> Result<(), Abort> {
-        let mut answer = ::http::Response::builder().status(step.status);
-        for (name, value) in &step.headers {
-            answer = answer.header(name, value);
-        }
-        let answer = answer.body(step.body.clone().into()).map_err(rig)?;
-        let (address, server) = http::canned(answer).await.map_err(rig)?;
-        self.spawn(server);
-        let link = self.link(&step.node)?;
-        link.forward_to(address.to_string());
-        link.cut().await;
-        Ok(())
-    }
-
-    /// A message as an AnyProtocol client would send it.
-    fn well_formed(&self, channel: &str, id: &str, padding: u32) -> RawMessage {
-        let kind = self.job.scenario.channels[channel];
-        let message_type = if kind == ChannelKind::Request {
-            "Request"
-        } else {
-            "Event"
-        };
-        let headers = [
-            (header::MESSAGE_ID, Some(id)),
-            (header::MESSAGE_TYPE, Some(message_type)),
-            (header::CONTRACT, Some(&plan::contract(channel))),
-            (header::METHOD, plan::method(kind)),
-        ]
-        .map(|(name, value)| Some((name.to_owned(), value?.to_owned())));
-        RawMessage {
-            headers: BTreeMap::from_iter(headers.into_iter().flatten()),
-            body: serde_json::json!(Payload::new(Token::of(id), padding))
-                .to_string()
-                .into(),
-            native: None,
-        }
-    }
-
     pub fn input(&self, node: &str, channel: &str) -> Result<&InputAddress, Abort> {
         let address = self.addresses(node)?.inputs.get(channel);
         address.ok_or_else(|| rig(format!("`{node}` reported no address for `{channel}`")))
-    }
-
-    fn listener(&self, node: &str) -> Result<SocketAddr, Abort> {
-        let address = self.addresses(node)?.http;
-        address.ok_or_else(|| rig(format!("`{node}` reported no HTTP address")))
     }
 }

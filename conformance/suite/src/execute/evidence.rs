@@ -1,12 +1,12 @@
 //! The evidence that the suite has to go and fetch, and what it does to queues.
 
-use busproof_spec::action::{Change, Queue, Replay, Sabotage, Tamper};
+use busproof_spec::action::{Change, CreateTopic, Queue, Replay, Sabotage, Tamper};
 use busproof_spec::{Action, capability};
 use sha2::{Digest, Sha256};
 
 use super::stage::Stage;
 use super::{Abort, rig};
-use crate::harness::{InputAddress, Token};
+use crate::harness::{InputAddress, QueueAddress, Token};
 use crate::history::{Event, Place, Seen};
 use crate::judge::Facts;
 use crate::witness::RawMessage;
@@ -24,11 +24,27 @@ impl Stage<'_> {
     /// Takes one look at the queues or the link that a step is about.
     pub async fn gather(&mut self, action: &Action, facts: &Facts<'_>) -> Result<(), Abort> {
         match action {
-            Action::Queued(step) => {
+            Action::HandleAll(step) => self.end_handlers(step, facts),
+            Action::Queued(step) | Action::Lag(step) => {
                 let (place, name) = self.queue(&step.node, &step.channel, Queue::Source)?;
                 let count = self.witnessed(self.witness()?.count(&name)).await?;
                 self.recorder.record(Event::Counted(place, count));
                 Ok(())
+            }
+            Action::Consumers(step) => {
+                let (place, name) = self.queue(&step.node, &step.channel, Queue::Source)?;
+                let membership = self.witnessed(self.witness()?.consumers(&name)).await?;
+                self.recorder.record(Event::Consumed(place, membership));
+                Ok(())
+            }
+            Action::Topics(_) => {
+                let names = self.witnessed(self.witness()?.topics()).await?;
+                self.recorder.record(Event::Topics(names));
+                Ok(())
+            }
+            Action::Waiting(step) => {
+                let (place, name) = self.queue(&step.node, &step.channel, Queue::Source)?;
+                self.take(&place, &name).await.map(drop)
             }
             Action::DeadLetters(step) => {
                 let (place, name) = self.queue(&step.node, &step.channel, Queue::DeadLetters)?;
@@ -81,6 +97,18 @@ impl Stage<'_> {
             .await
     }
 
+    pub async fn create_topic(&self, step: &CreateTopic) -> Result<(), Abort> {
+        self.recorder.record(Event::TopicCreated(step.name.clone()));
+        let partitions = self.job.scenario.partitions;
+        self.witnessed(self.witness()?.create_topic(step, partitions))
+            .await
+    }
+
+    pub async fn delete_topic(&self, name: &str) -> Result<(), Abort> {
+        self.recorder.record(Event::TopicDeleted(name.to_owned()));
+        self.witnessed(self.witness()?.delete_topic(name)).await
+    }
+
     async fn tamper(&self, step: &Tamper) -> Result<(), Abort> {
         let (place, name) = self.queue(&step.node, &step.channel, Queue::Source)?;
         let mut messages = self.take(&place, &name).await?.into_iter();
@@ -94,7 +122,17 @@ impl Stage<'_> {
             )));
         }
         message.alter(step.change);
-        message.set_headers(&step.headers);
+        message.edit(&step.headers, None);
+        if step.change == Change::Largest {
+            let spare = self
+                .witnessed(self.witness()?.spare_bytes(&name, &message))
+                .await?;
+            message.body = [&message.body[..], &vec![b' '; spare]].concat().into();
+        }
+        if step.change == Change::Duplicated {
+            self.put(place.clone(), &name, &step.id, message.clone(), step.change)
+                .await?;
+        }
         self.put(place, &name, &step.id, message, step.change).await
     }
 
@@ -111,7 +149,7 @@ impl Stage<'_> {
             .await
     }
 
-    async fn take(&self, place: &Place, name: &str) -> Result<Vec<RawMessage>, Abort> {
+    async fn take(&self, place: &Place, name: &QueueAddress) -> Result<Vec<RawMessage>, Abort> {
         let messages = self.witnessed(self.witness()?.take(name)).await?;
         let event = Event::Took(place.clone(), messages.iter().map(seen).collect());
         self.recorder.record(event);
@@ -121,7 +159,7 @@ impl Stage<'_> {
     async fn put(
         &self,
         place: Place,
-        name: &str,
+        name: &QueueAddress,
         id: &str,
         message: RawMessage,
         change: Change,
@@ -132,8 +170,13 @@ impl Stage<'_> {
             .await
     }
 
-    /// A queue's place in the scenario, and its name at the broker.
-    fn queue(&self, node: &str, channel: &str, queue: Queue) -> Result<(Place, String), Abort> {
+    /// A queue's place in the scenario, and its address at the broker.
+    fn queue(
+        &self,
+        node: &str,
+        channel: &str,
+        queue: Queue,
+    ) -> Result<(Place, QueueAddress), Abort> {
         let InputAddress::Queue {
             source,
             dead_letters,

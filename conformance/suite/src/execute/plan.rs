@@ -24,6 +24,9 @@ fn suite_settings() -> Value {
         "max_backoff": 50,
         "concurrency": 1,
         "prefetch": 16,
+        // The least that a stock Kafka broker allows.
+        "session_timeout": 6_000,
+        "revocation_timeout": 30_000,
     })
 }
 
@@ -40,6 +43,12 @@ pub(super) fn settings(node: &NodeSpec) -> serde_json::Result<Settings<u64>> {
         }
     }
     serde_json::from_value(merged)
+}
+
+/// A key for each of three partitions, on which CRC32, MurmurHash2 and FNV-1a partitioners agree.
+pub(super) fn key_in(partition: u8) -> Option<String> {
+    let keys = ["key-17", "key-22", "key-63"];
+    keys.get(usize::from(partition)).map(|&key| key.to_owned())
 }
 
 pub(super) fn contract(channel: &str) -> String {
@@ -59,6 +68,7 @@ pub(super) fn input(scenario: &Scenario, node: &NodeSpec, channel: &String) -> P
         method: method(kind).map(str::to_owned),
         via: node.via.get(channel).cloned(),
         protected: node.protected.contains(channel),
+        per_replica: node.per_replica.contains(channel),
         idempotent: node.idempotent.contains(channel),
         peer: None,
     }

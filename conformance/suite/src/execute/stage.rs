@@ -1,6 +1,7 @@
 //! The nodes, links and witnesses of one run, from set-up to clean-up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::Ipv4Addr;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
@@ -65,7 +66,10 @@ impl<'j> Stage<'j> {
             return Ok(());
         }
         self.witness = match broker {
-            Some(broker) => Some(self.witnessed(witness::connect(broker)).await?),
+            Some(broker) => Some(
+                self.witnessed(witness::connect(broker, &self.namespace))
+                    .await?,
+            ),
             None => {
                 self.guarded("its witness", async { harness.witness(&self.namespace) })
                     .await?
@@ -124,15 +128,11 @@ impl<'j> Stage<'j> {
 
     /// Points a node's link at the broker or, over HTTP, at the node once it is launched.
     pub fn connect_link(&self, name: &str) {
-        let listener = || Some(self.nodes.get(name)?.addresses.http?.to_string());
-        let upstream = self
-            .job
-            .broker
-            .as_ref()
-            .map(|broker| broker.address())
-            .or_else(listener);
-        if let (Some(link), Some(upstream)) = (self.links.get(name), upstream) {
-            link.forward_to(upstream);
+        let listener = self.nodes.get(name).and_then(|node| node.addresses.http);
+        match (self.links.get(name), &self.job.broker, listener) {
+            (Some(link), Some(broker), _) => broker.route(link),
+            (Some(link), None, Some(listener)) => link.forward_to(listener.to_string()),
+            _ => {}
         }
     }
 
@@ -145,7 +145,11 @@ impl<'j> Stage<'j> {
                 return Ok(endpoint);
             };
             let mut endpoint = url::Url::parse(&endpoint).map_err(rig)?;
-            let changed = endpoint.set_password(Some(password));
+            let changed = match endpoint.username() {
+                "" => endpoint.set_username("nobody"),
+                _ => Ok(()),
+            };
+            let changed = changed.and(endpoint.set_password(Some(password)));
             changed.map_err(|()| rig("the broker's endpoint takes no password"))?;
             Ok::<_, Abort>(endpoint.into())
         });
@@ -160,6 +164,7 @@ impl<'j> Stage<'j> {
             node: name.to_owned(),
             group: scenario.group(name).to_owned(),
             broker: broker.transpose()?,
+            partitions: scenario.partitions,
             inputs: inputs
                 .map(|channel| plan::input(scenario, node, channel))
                 .collect(),
@@ -220,7 +225,7 @@ impl<'j> Stage<'j> {
         let Some(witness) = self.witness.take() else {
             return Ok(());
         };
-        let (mut queues, mut exchanges) = (Vec::new(), Vec::new());
+        let (mut queues, mut exchanges) = (BTreeSet::new(), BTreeSet::new());
         for Launch { addresses, .. } in self.nodes.values() {
             exchanges.extend(addresses.exchanges.iter().map(String::as_str));
             for input in addresses.inputs.values() {
@@ -230,14 +235,11 @@ impl<'j> Stage<'j> {
                     ..
                 } = input
                 {
-                    queues.extend([source.as_str(), dead_letters]);
+                    queues.extend([source, dead_letters]);
                 }
             }
         }
-        for names in [&mut queues, &mut exchanges] {
-            names.sort_unstable();
-            names.dedup();
-        }
+        let (queues, exchanges) = (Vec::from_iter(queues), Vec::from_iter(exchanges));
         self.witnessed(witness.clean_up(&queues, &exchanges)).await
     }
 
@@ -285,8 +287,9 @@ impl<'j> Stage<'j> {
 
 /// The broker's password. A short one, such as `guest`, is also an ordinary word, and counts only
 /// where it stands in a URI.
-fn secret(broker: &Broker) -> Option<String> {
-    let endpoint = url::Url::parse(broker.endpoint()).ok()?;
+pub(crate) fn secret(broker: &Broker) -> Option<String> {
+    let anywhere = (Ipv4Addr::LOCALHOST, 1).into();
+    let endpoint = url::Url::parse(&broker.endpoint_via(anywhere)).ok()?;
     Some(match endpoint.password()? {
         short if short.len() < 12 => format!(":{short}@"),
         long => long.to_owned(),

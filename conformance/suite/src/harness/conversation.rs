@@ -105,6 +105,8 @@ pub enum Report {
         channel: String,
         /// The token in its message's body.
         token: Token,
+        /// The length of the filler there.
+        padding: u32,
         /// The headers that it sees, with names in lower case.
         #[serde(default)]
         headers: BTreeMap<String, String>,
@@ -185,6 +187,8 @@ pub struct HealthAnswer {
     pub ready: bool,
     /// The lifecycle state, if the subject names one.
     pub state: Option<String>,
+    /// How many calls await a reply, if the subject declares `pending-calls`.
+    pub pending_calls: Option<u64>,
     /// Each transport that the answer names.
     #[serde(default)]
     pub transports: BTreeMap<String, Readiness>,

@@ -8,14 +8,18 @@ use serde::{Deserialize, Serialize};
 /// Everything that a harness needs to build one node.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
-    /// Unique to this run of this scenario. Put it in the name of every queue and exchange.
+    /// Unique to this run of this scenario. Put it in the name of every queue and exchange, and
+    /// with a dot in front of every topic and consumer group.
     pub namespace: String,
     /// The node's name in the scenario.
     pub node: String,
     /// Nodes of one group compete for messages; each group gets its own copy of an event.
     pub group: String,
-    /// The broker's URI, which leads through the suite's fault proxy.
+    /// The broker's URI, which leads through the suite's fault proxy. For Kafka it is
+    /// `kafka://HOST:PORT`, with `USER:PASSWORD@` where the node is to log in by SASL/PLAIN.
     pub broker: Option<String>,
+    /// How many partitions each topic gets, if the subject has partitions.
+    pub partitions: u8,
     /// The channels for which it has a puppet handler. Subscriptions outlive the node.
     pub inputs: Vec<Port>,
     /// The channels on which it and its handlers send.
@@ -51,6 +55,8 @@ pub struct Port {
     pub via: Option<String>,
     /// Whether its handler requires [`Plan::CREDENTIAL`].
     pub protected: bool,
+    /// Whether every replica gets its own copy.
+    pub per_replica: bool,
     /// Whether a caller may repeat it.
     pub idempotent: bool,
     /// For an output over HTTP: where its server listens.
@@ -88,10 +94,31 @@ pub enum InputAddress {
     /// To a queue.
     Queue {
         /// The queue that the node consumes.
-        source: String,
+        source: QueueAddress,
         /// The queue that holds its dead letters.
-        dead_letters: String,
+        dead_letters: QueueAddress,
         /// The exchange that routes messages and replies by channel, if the broker has one.
         exchange: Option<String>,
     },
+}
+
+/// A queue, or the part of a topic that stands for one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub struct QueueAddress {
+    /// The queue or topic.
+    pub name: String,
+    /// The consumer group whose committed offsets say what is left of the topic.
+    pub group: Option<String>,
+    /// Where subscribers share a topic: the header, and its value, that marks this one's records.
+    pub marked: Option<(String, String)>,
+}
+
+impl From<String> for QueueAddress {
+    fn from(name: String) -> Self {
+        Self {
+            name,
+            ..Self::default()
+        }
+    }
 }

@@ -8,6 +8,7 @@ mod witness;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
+use busproof_spec::action::Queue;
 use busproof_spec::{Action, Step};
 use serde::Serialize;
 
@@ -88,12 +89,20 @@ impl Facts<'_> {
             Action::Outcome(outcome) => self.outcome(outcome, step),
             Action::Entered(entered) => self.entered(entered, step),
             Action::Handle(handle) => self.handled(handle),
+            Action::HandleAll(work) => self.all_handled(work),
+            Action::Handlers(handlers) => awaited(self.handler_count(handlers), step),
             Action::Cancelled(handler) => self.cancelled(handler, step),
             Action::Running(handler) => self.running(handler),
             Action::Attempts(attempts) => self.attempt_count(attempts),
             Action::Queued(queued) => self.queued(queued),
+            Action::Lag(lag) => awaited(self.lag(lag), step),
+            Action::Consumers(consumers) => self.consumers(consumers),
+            Action::Topics(topics) => self.topics(topics),
+            Action::Reply(_) if self.current.acted => Ok(()),
+            Action::Reply(_) => broken("the handler sees where to reply", "it does not"),
+            Action::Waiting(contents) => self.contents(contents, Queue::Source),
             Action::Connections(connections) => self.connections(connections),
-            Action::DeadLetters(dead_letters) => self.dead_letters(dead_letters),
+            Action::DeadLetters(contents) => self.contents(contents, Queue::DeadLetters),
             Action::Tamper(tamper) => self.requeued(&tamper.id, "waits in the queue"),
             Action::Replay(replay) => self.requeued(&replay.id, "is a dead letter"),
             Action::Answer(answer) => self.answer(answer),
@@ -107,6 +116,8 @@ impl Facts<'_> {
             | Action::Cancel(_)
             | Action::Bounce(_)
             | Action::Sabotage(_)
+            | Action::CreateTopic(_)
+            | Action::DeleteTopic(_)
             | Action::Network(_)
             | Action::Raw(_)
             | Action::Stall(_)
@@ -132,6 +143,14 @@ fn not_yet(check: Check) -> Check {
     }
 }
 
+/// For a state that a step waits for, unless it is to hold `throughout` some time.
+fn awaited(checked: Checked, step: &Step) -> Checked {
+    match step.throughout {
+        Some(_) => checked,
+        None => checked.map_err(not_yet),
+    }
+}
+
 /// A value as a scenario file would spell it.
 fn word(value: &impl Serialize) -> String {
     match serde_json::to_value(value).unwrap_or_default() {
@@ -146,7 +165,8 @@ fn same<T: PartialEq + Serialize>(what: &str, expected: Option<T>, observed: Opt
     if expected.is_none() || expected == observed {
         return Ok(());
     }
-    broken(format!("{what} is {}", word(&expected)), word(&observed))
+    let (expected, observed) = (word(&expected), word(&observed));
+    broken(format!("{what} is {}", brief(&expected)), brief(&observed))
 }
 
 fn holds(text: &str, part: &str) -> bool {
@@ -201,11 +221,17 @@ fn not_too_soon(what: &str, step: &Step, cause: Option<Moment>, effect: Moment) 
 }
 
 fn shown(text: &str) -> String {
-    const MOST: usize = 600;
     match text.trim() {
         "" => "nothing".to_owned(),
-        text if text.len() > MOST => format!("{}…", &text[..text.floor_char_boundary(MOST)]),
-        text => text.to_owned(),
+        text => brief(text),
+    }
+}
+
+fn brief(text: &str) -> String {
+    const MOST: usize = 600;
+    match text.len() > MOST {
+        true => format!("{}…", &text[..text.floor_char_boundary(MOST)]),
+        false => text.to_owned(),
     }
 }
 

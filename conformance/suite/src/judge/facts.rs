@@ -4,11 +4,12 @@ mod absorb;
 
 use std::collections::{BTreeMap, VecDeque};
 
-use busproof_spec::action::{Queue, Then};
-use busproof_spec::{ChannelKind, Scenario, Settings};
+use busproof_spec::action::{Link, Queue, Then};
+use busproof_spec::{Action, ChannelKind, Scenario, Settings};
 
 use crate::harness::{Description, HealthAnswer, SendOutcome, StopSummary};
 use crate::history::{Answer, ChildRun, Instance, Place, Seen};
+use crate::witness::Membership;
 
 /// When something happened: its place in the history, and the suite's time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +29,8 @@ pub(crate) struct Facts<'s> {
     pub nodes: BTreeMap<String, NodeFacts>,
     /// What each node has logged, in all its instances.
     pub logs: BTreeMap<String, String>,
+    /// The last change to each node's link.
+    pub links: BTreeMap<String, Link>,
     pub sends: BTreeMap<String, Send>,
     pub invocations: Vec<Invocation>,
     /// What witnesses took out of each queue and still hold.
@@ -50,6 +53,8 @@ pub(crate) struct DuringStep {
     pub probes: Vec<HealthAnswer>,
     pub awaiting_probe: bool,
     pub count: Option<u64>,
+    pub membership: Option<Membership>,
+    pub topics: Option<Vec<String>>,
     /// The first and the latest count of accepted connections.
     pub accepted: Option<(usize, usize)>,
     pub took: bool,
@@ -80,6 +85,10 @@ pub(crate) struct Send {
     pub from: Option<String>,
     pub channel: String,
     pub key: Option<String>,
+    pub padding: u32,
+    pub headers: BTreeMap<String, String>,
+    /// A witness has put it into a transaction that aborted.
+    pub withdrawn: bool,
     pub told: Moment,
     /// The invocation, by index, on whose success it depends.
     pub deferred_by: Option<usize>,
@@ -91,6 +100,7 @@ pub(crate) struct Invocation {
     pub number: u64,
     pub id: String,
     pub channel: String,
+    pub padding: u32,
     pub headers: BTreeMap<String, String>,
     pub entered: Moment,
     pub after_stop: bool,
@@ -124,6 +134,7 @@ impl<'s> Facts<'s> {
             current: DuringStep::default(),
             nodes: BTreeMap::new(),
             logs: BTreeMap::new(),
+            links: BTreeMap::new(),
             sends: BTreeMap::new(),
             invocations: Vec::new(),
             held: BTreeMap::new(),
@@ -154,6 +165,14 @@ impl<'s> Facts<'s> {
         node: Option<&'a str>,
     ) -> Option<&'a Invocation> {
         self.attempts(id, node).find(|handler| handler.is_held())
+    }
+
+    pub fn held_handlers(&self) -> impl Iterator<Item = &Invocation> {
+        self.invocations.iter().filter(|handler| handler.is_held())
+    }
+
+    pub fn action(&self) -> Option<&'s Action> {
+        Some(&self.scenario.steps.get(self.step?)?.action)
     }
 
     pub fn kind(&self, channel: &str) -> Option<ChannelKind> {

@@ -1,6 +1,6 @@
 //! What must hold in every history, whatever its scenario is about.
 
-use busproof_spec::action::Queue;
+use busproof_spec::action::{Ending, Fate, Queue};
 use busproof_spec::{ChannelKind, capability};
 
 use super::Mismatch;
@@ -10,10 +10,11 @@ use crate::history::Place;
 
 type Invariant = fn(&Facts) -> Option<Mismatch>;
 
-const INVARIANTS: [(&str, Invariant); 5] = [
+const INVARIANTS: [(&str, Invariant); 6] = [
     ("nothing is invented", invented),
     ("no handler starts after a stop", late_handler),
     ("a failed handler sends nothing", ghost),
+    ("what is refused is not delivered", refused_yet_delivered),
     ("declared order holds", disorder),
     ("nothing confirmed is lost", lost_messages),
 ];
@@ -51,16 +52,30 @@ fn ghost(facts: &Facts) -> Option<Mismatch> {
         let parent = &facts.invocations[send.deferred_by?];
         let success = parent.over().filter(|_| parent.succeeded());
         let early = |handler: &Invocation| success.is_none_or(|success| handler.entered < success);
-        let queued = facts
-            .held
-            .values()
-            .flatten()
-            .any(|m| m.id.as_ref() == Some(id));
+        let queued = was_queued(facts, id);
         (facts.attempts(id, None).any(early) || (queued && success.is_none())).then(|| {
             let expected = format!("`{id}` goes out only once `{}` has succeeded", parent.id);
             Mismatch::new(expected, "it went out without that")
         })
     })
+}
+
+/// A sender that is told this will send the message again, or tell its user that nothing happened.
+fn refused_yet_delivered(facts: &Facts) -> Option<Mismatch> {
+    facts.sends.iter().find_map(|(id, send)| {
+        let (_, SendOutcome::Failed(failure)) = send.outcome.as_ref()? else {
+            return None;
+        };
+        let refused = failure.kind == Ending::Transport && failure.fate == Some(Fate::Refused);
+        let delivered = facts.attempts(id, None).next().is_some() || was_queued(facts, id);
+        let expected = format!("`{id}` is nowhere, since its sender was told that it was refused");
+        (refused && delivered).then(|| Mismatch::new(expected, "it was delivered"))
+    })
+}
+
+fn was_queued(facts: &Facts, id: &str) -> bool {
+    let mut held = facts.held.values().flatten();
+    held.any(|message| message.id.as_deref() == Some(id))
 }
 
 fn disorder(facts: &Facts) -> Option<Mismatch> {
@@ -94,7 +109,7 @@ pub(crate) fn lost_messages(facts: &Facts) -> Option<Mismatch> {
     }
     facts.sends.iter().find_map(|(id, send)| {
         let kind = facts.kind(&send.channel)?;
-        if kind == ChannelKind::Request || !is_owed(facts, send) {
+        if kind == ChannelKind::Request || send.withdrawn || !is_owed(facts, send) {
             return None;
         }
         let subscribers = facts.subscribed.iter();

@@ -101,19 +101,19 @@ fn table(report: &Report) -> String {
     let subjects: IndexSet<_> = report.results.iter().map(|r| r.subject.as_str()).collect();
     let mut table = Table::new();
     table.load_style(presets::NOTHING);
-    table.set_header([""].iter().chain(&chapters));
-    for subject in subjects {
-        let cells = chapters.iter().map(|chapter| {
+    table.set_header([""].iter().chain(&subjects).map(|name| plain(name, 40)));
+    for chapter in chapters {
+        let cells = subjects.iter().map(|subject| {
             let results = report.results.iter();
             let tally =
-                Tally::of(results.filter(|r| r.subject == subject && r.chapter == *chapter));
+                Tally::of(results.filter(|r| r.subject == *subject && r.chapter == chapter));
             if tally.is_blank() {
                 "-".to_owned()
             } else {
                 tally.to_string()
             }
         });
-        table.add_row([plain(subject, 40)].into_iter().chain(cells));
+        table.add_row([plain(chapter, 40)].into_iter().chain(cells));
     }
     table.trim_fmt()
 }

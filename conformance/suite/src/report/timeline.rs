@@ -59,6 +59,11 @@ fn describe(event: &Event) -> Option<(String, String)> {
             Some((name.clone(), format!("link: {count} connections so far")))
         }
         Event::Counted(place, count) => witness(format!("counts {count} in {}", queue(place))),
+        Event::Consumed(place, by) => witness(format!("sees on {}: {}", queue(place), brief(by))),
+        Event::TopicCreated(name) => witness(format!("creates the topic {name}")),
+        Event::TopicDeleted(name) => witness(format!("deletes the topic {name}")),
+        Event::Topics(names) => witness(format!("sees the topics {}", names.join(", "))),
+        Event::Replied(id) => witness(format!("replies to {id}")),
         Event::Took(place, messages) => {
             let ids: Vec<_> = messages
                 .iter()

@@ -1,53 +1,22 @@
-use std::collections::BTreeMap;
-use std::sync::Arc;
+//! The witness for RabbitMQ.
+
+mod message;
 
 use async_trait::async_trait;
 use busproof_spec::action::{Change, Damage};
-use busproof_wire::header;
 use futures_util::{FutureExt, StreamExt};
-use lapin::message::Delivery;
 use lapin::options::{
     BasicConsumeOptions, BasicGetOptions, BasicPublishOptions, QueueDeclareOptions,
 };
 use lapin::protocol::{AMQPErrorKind, AMQPSoftError};
 use lapin::types::{AMQPValue, FieldTable, ShortString};
-use lapin::{BasicProperties, Channel, Confirmation, Connection, ErrorKind};
+use lapin::{Channel, Confirmation, Connection, ErrorKind, Queue};
 
-use super::{Awaited, QueueWitness, RawMessage, WitnessError};
+use self::message::{read, write};
+use super::{Awaited, Membership, QueueWitness, RawMessage, WitnessError};
+use crate::harness::QueueAddress;
 
-/// The headers that travel as AMQP properties.
-type Property = (
-    &'static str,
-    fn(&BasicProperties) -> &Option<ShortString>,
-    fn(BasicProperties, ShortString) -> BasicProperties,
-);
-const PROPERTIES: [Property; 5] = [
-    (
-        header::MESSAGE_ID,
-        BasicProperties::message_id,
-        BasicProperties::with_message_id,
-    ),
-    (
-        header::CORRELATION_ID,
-        BasicProperties::correlation_id,
-        BasicProperties::with_correlation_id,
-    ),
-    (
-        header::REPLY_TO,
-        BasicProperties::reply_to,
-        BasicProperties::with_reply_to,
-    ),
-    (
-        header::CONTENT_TYPE,
-        BasicProperties::content_type,
-        BasicProperties::with_content_type,
-    ),
-    (
-        ":expiration",
-        BasicProperties::expiration,
-        BasicProperties::with_expiration,
-    ),
-];
+const NO_EXCHANGE: &str = "the node reported no exchange";
 
 pub(super) struct AmqpWitness {
     connection: Connection,
@@ -63,6 +32,47 @@ impl AmqpWitness {
     async fn channel(&self) -> lapin::Result<Channel> {
         self.connection.create_channel().await
     }
+
+    async fn inspect(&self, queue: &QueueAddress) -> Result<Option<Queue>, WitnessError> {
+        let (channel, passive) = (
+            self.channel().await?,
+            QueueDeclareOptions::durable().passive(),
+        );
+        match channel
+            .queue_declare(name(&queue.name)?, passive, FieldTable::default())
+            .await
+        {
+            Ok(queue) => Ok(Some(queue)),
+            Err(error) if is(&error, AMQPSoftError::NOTFOUND) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    async fn send(
+        &self,
+        (exchange, key): (&str, &str),
+        message: &RawMessage,
+        change: Change,
+    ) -> Result<(), WitnessError> {
+        let channel = self.channel().await?;
+        channel.confirm_select(Default::default()).await?;
+        let options = BasicPublishOptions {
+            mandatory: true,
+            immediate: false,
+        };
+        let properties = write(message, change)?;
+        let publish = channel.basic_publish(
+            name(exchange)?,
+            name(key)?,
+            options,
+            &message.body,
+            properties,
+        );
+        match publish.await?.await? {
+            Confirmation::Ack(None) => Ok(()),
+            _ => Err(format!("no queue took a message for `{key}`").into()),
+        }
+    }
 }
 
 fn name(text: &str) -> Result<ShortString, WitnessError> {
@@ -75,22 +85,19 @@ fn is(error: &lapin::Error, refusal: AMQPSoftError) -> bool {
 
 #[async_trait]
 impl QueueWitness for AmqpWitness {
-    async fn count(&self, queue: &str) -> Result<u64, WitnessError> {
-        let (channel, passive) = (
-            self.channel().await?,
-            QueueDeclareOptions::durable().passive(),
-        );
-        match channel
-            .queue_declare(name(queue)?, passive, FieldTable::default())
-            .await
-        {
-            Ok(queue) => Ok(queue.message_count().into()),
-            Err(error) if is(&error, AMQPSoftError::NOTFOUND) => Ok(0),
-            Err(error) => Err(error.into()),
-        }
+    async fn count(&self, queue: &QueueAddress) -> Result<u64, WitnessError> {
+        let queue = self.inspect(queue).await?;
+        Ok(queue.map_or(0, |queue| queue.message_count().into()))
     }
 
-    async fn take(&self, queue: &str) -> Result<Vec<RawMessage>, WitnessError> {
+    async fn consumers(&self, queue: &QueueAddress) -> Result<Membership, WitnessError> {
+        let queue = self.inspect(queue).await?;
+        Ok(Membership::of(
+            queue.map_or(0, |queue| queue.consumer_count().into()),
+        ))
+    }
+
+    async fn take(&self, queue: &QueueAddress) -> Result<Vec<RawMessage>, WitnessError> {
         let mut messages = Vec::new();
         // Asking a quorum queue for a message while it is being declared ends the connection.
         if self.count(queue).await? == 0 {
@@ -99,7 +106,7 @@ impl QueueWitness for AmqpWitness {
         let channel = self.channel().await?;
         loop {
             match channel
-                .basic_get(name(queue)?, BasicGetOptions { no_ack: true })
+                .basic_get(name(&queue.name)?, BasicGetOptions { no_ack: true })
                 .await
             {
                 Ok(Some(got)) => messages.push(read(got.delivery)),
@@ -112,27 +119,25 @@ impl QueueWitness for AmqpWitness {
 
     async fn put(
         &self,
-        queue: &str,
+        queue: &QueueAddress,
         message: RawMessage,
         change: Change,
     ) -> Result<(), WitnessError> {
-        let channel = self.channel().await?;
-        channel.confirm_select(Default::default()).await?;
-        let options = BasicPublishOptions {
-            mandatory: true,
-            immediate: false,
-        };
-        let properties = write(&message, change)?;
-        let publish =
-            channel.basic_publish("".into(), name(queue)?, options, &message.body, properties);
-        match publish.await?.await? {
-            Confirmation::Ack(None) => Ok(()),
-            _ => Err(format!("the queue `{queue}` did not take a message").into()),
-        }
+        self.send(("", &queue.name), &message, change).await
+    }
+
+    async fn publish(
+        &self,
+        exchange: Option<&str>,
+        key: &str,
+        message: RawMessage,
+    ) -> Result<(), WitnessError> {
+        let exchange = exchange.ok_or(NO_EXCHANGE)?;
+        self.send((exchange, key), &message, Change::Nothing).await
     }
 
     async fn listen(&self, exchange: Option<&str>, key: &str) -> Result<Awaited, WitnessError> {
-        let exchange = name(exchange.ok_or("the node reported no reply exchange")?)?;
+        let exchange = name(exchange.ok_or(NO_EXCHANGE)?)?;
         let (channel, none) = (self.channel().await?, FieldTable::default);
         let queue = channel.queue_declare("".into(), QueueDeclareOptions::exclusive(), none());
         let queue = queue.await?.name().clone();
@@ -162,10 +167,27 @@ impl QueueWitness for AmqpWitness {
 
     async fn sabotage(
         &self,
-        queue: &str,
+        queue: &QueueAddress,
         damage: Damage,
         binding: Option<(&str, &str)>,
     ) -> Result<(), WitnessError> {
+        let queue = queue.name.as_str();
+        if matches!(damage, Damage::Unbound | Damage::WithoutExchange) {
+            let (exchange, key) = binding.ok_or(NO_EXCHANGE)?;
+            let (channel, exchange) = (self.channel().await?, name(exchange)?);
+            return Ok(match damage {
+                Damage::Unbound => {
+                    channel
+                        .queue_unbind(name(queue)?, exchange, name(key)?, Default::default())
+                        .await?
+                }
+                _ => {
+                    channel
+                        .exchange_delete(exchange, Default::default())
+                        .await?
+                }
+            });
+        }
         // Full for ever, and locked against every other connection.
         let mut unusable = FieldTable::default();
         unusable.insert("x-max-length".into(), AMQPValue::LongInt(0));
@@ -210,11 +232,15 @@ impl QueueWitness for AmqpWitness {
         }
     }
 
-    async fn clean_up(&self, queues: &[&str], exchanges: &[&str]) -> Result<(), WitnessError> {
+    async fn clean_up(
+        &self,
+        queues: &[&QueueAddress],
+        exchanges: &[&str],
+    ) -> Result<(), WitnessError> {
         let channel = self.channel().await?;
         for queue in queues {
             channel
-                .queue_delete(name(queue)?, Default::default())
+                .queue_delete(name(&queue.name)?, Default::default())
                 .await?;
         }
         for exchange in exchanges {
@@ -224,80 +250,4 @@ impl QueueWitness for AmqpWitness {
         }
         Ok(self.connection.close(200, "done".into()).await?)
     }
-}
-
-fn text_headers(properties: &BasicProperties) -> BTreeMap<String, String> {
-    let table = properties.headers().iter().flat_map(FieldTable::inner);
-    let table = table.map(|(name, value)| {
-        let value = match value {
-            AMQPValue::LongString(text) => String::from_utf8_lossy(text.as_bytes()).into_owned(),
-            other => format!("{other:?}"),
-        };
-        (name.as_str().to_lowercase(), value)
-    });
-    let fixed = PROPERTIES.iter().filter_map(|(name, get, _)| {
-        Some(((*name).to_owned(), get(properties).as_ref()?.to_string()))
-    });
-    fixed.chain(table).collect()
-}
-
-fn read(delivery: Delivery) -> RawMessage {
-    RawMessage {
-        headers: text_headers(&delivery.properties),
-        body: delivery.data.into(),
-        native: Some(Arc::new(delivery.properties)),
-    }
-}
-
-/// The message's own properties, with only those headers rewritten that the suite changed.
-fn write(message: &RawMessage, change: Change) -> Result<BasicProperties, WitnessError> {
-    let native = message.native.as_ref().filter(|_| change != Change::Bare);
-    let native = native.and_then(|native| native.downcast_ref::<BasicProperties>());
-    let mut properties = native.cloned().unwrap_or_default();
-    let before = text_headers(&properties);
-    let kept = properties.headers().iter().flat_map(FieldTable::inner);
-    let kept = kept.filter(|(name, _)| message.headers.contains_key(&name.as_str().to_lowercase()));
-    let mut table: BTreeMap<_, _> = kept
-        .map(|(name, value)| (name.clone(), value.clone()))
-        .collect();
-    for (key, value) in &message.headers {
-        if before.get(key) == Some(value) {
-            continue;
-        }
-        match PROPERTIES.iter().find(|(name, ..)| name == key) {
-            Some((_, _, set)) => properties = set(properties, name(value)?),
-            None => drop(table.insert(name(key)?, AMQPValue::LongString(value.as_str().into()))),
-        }
-    }
-    match change {
-        Change::OddHeaders => table.extend(odd_headers()),
-        Change::Expiring => properties = properties.with_expiration("3600000".into()),
-        _ => {}
-    }
-    Ok(match change {
-        Change::Bare if table.is_empty() => properties,
-        _ => properties.with_headers(table.into()),
-    })
-}
-
-fn odd_headers() -> impl Iterator<Item = (ShortString, AMQPValue)> {
-    let mut death = FieldTable::default();
-    death.insert("count".into(), AMQPValue::LongLongInt(1));
-    death.insert("reason".into(), AMQPValue::LongString("expired".into()));
-    let headers = [
-        ("x-number", AMQPValue::LongLongInt(-7)),
-        ("x-flag", AMQPValue::Boolean(true)),
-        ("x-null", AMQPValue::Void),
-        (
-            "x-bytes",
-            AMQPValue::LongString(vec![0xff, 0x00, 0xfe].into()),
-        ),
-        (
-            "x-history",
-            AMQPValue::FieldArray(vec![AMQPValue::FieldTable(death)].into()),
-        ),
-    ];
-    headers
-        .into_iter()
-        .map(|(name, value)| (name.into(), value))
 }

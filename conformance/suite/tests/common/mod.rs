@@ -39,6 +39,7 @@ pub fn entered(invocation: u64, id: &str) -> Report {
         invocation,
         channel: "orders".to_owned(),
         token: Token::of(id),
+        padding: 0,
         headers: Default::default(),
     }
 }

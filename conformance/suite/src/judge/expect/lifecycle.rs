@@ -137,6 +137,11 @@ fn health_is(expected: &Health, answer: &HealthAnswer) -> Checked {
     same(&of("`live`"), expected.live, Some(answer.live))?;
     same(&of("`ready`"), expected.ready, Some(answer.ready))?;
     same(
+        &of("`pending_calls`"),
+        expected.pending_calls,
+        answer.pending_calls,
+    )?;
+    same(
         &of("the state"),
         expected.state.as_ref(),
         answer.state.as_ref(),

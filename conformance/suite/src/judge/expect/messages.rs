@@ -1,7 +1,11 @@
-use busproof_spec::action::{Attempts, Ending, Entered, Handle, OnHandler, Outcome, Send, Then};
+use busproof_spec::action::{
+    Attempts, Ending, Entered, Handle, HandleAll, Handlers, OnHandler, Outcome, Send, Then,
+};
 use busproof_spec::{ChannelKind, Step};
 
-use super::{Checked, broken, has_headers, not_too_soon, same, shown, waiting, without, word};
+use super::{
+    Checked, broken, has_headers, listed, not_too_soon, same, shown, waiting, without, word,
+};
 use crate::harness::{Failure, SendOutcome};
 use crate::judge::facts::Facts;
 
@@ -36,8 +40,10 @@ impl Facts<'_> {
         };
         let request = self.kind(&send.channel) == Some(ChannelKind::Request);
         match (expected.is, outcome) {
-            (Ending::Ok, SendOutcome::Confirmed) if !request => {}
-            (Ending::Ok, SendOutcome::Replied(token)) if request && token.id() == id => {}
+            (Ending::Any, SendOutcome::Failed(failure)) => failure_is(expected, failure)?,
+            (Ending::Ok | Ending::Any, SendOutcome::Confirmed) if !request => {}
+            (Ending::Ok | Ending::Any, SendOutcome::Replied(token))
+                if request && token.id() == id => {}
             (_, SendOutcome::Confirmed) => return broken(wanted, "it was confirmed"),
             (_, SendOutcome::Replied(token)) => {
                 return broken(wanted, format!("it got the reply to `{token}`"));
@@ -65,6 +71,11 @@ impl Facts<'_> {
             return waiting(format!("{what} begins"), observed);
         };
         has_headers(&format!("`{id}`"), &expected.headers, &handler.headers)?;
+        if let Some(sent) = self.sends.get(id).filter(|_| expected.intact) {
+            let filler = format!("the length of the filler of `{id}`");
+            same(&filler, Some(sent.padding), Some(handler.padding))?;
+            has_headers(&format!("`{id}`"), &sent.headers, &handler.headers)?;
+        }
         for name in &expected.without_headers {
             if let Some(value) = handler.headers.get(&name.to_lowercase()) {
                 return broken(format!("{what} sees no header `{name}`"), shown(value));
@@ -93,6 +104,41 @@ impl Facts<'_> {
         }
         let what = handler_of(&handle.id, handle.node.as_deref());
         broken(format!("{what} is still there to end"), "it is not")
+    }
+
+    pub(super) fn all_handled(&self, work: &HandleAll) -> Checked {
+        let success = |id| {
+            let mut attempts = self.attempts(id, work.node.as_deref());
+            attempts.find(|handler| handler.succeeded())?.over()
+        };
+        for pair in work.ids.windows(2).filter(|_| work.in_order) {
+            let (earlier, later) = (success(&pair[0]), success(&pair[1]));
+            if later.is_some() && (earlier.is_none() || earlier > later) {
+                let expected = format!("`{}` is handled before `{}`", pair[0], pair[1]);
+                return broken(expected, "it was not");
+            }
+        }
+        let awaits_reply = |id: &str| {
+            self.sends.get(id).is_some_and(|send| {
+                let request = self.kind(&send.channel) == Some(ChannelKind::Request);
+                request && send.from.is_some() && send.outcome.is_none()
+            })
+        };
+        let ids = work.ids.iter();
+        let left: Vec<_> = ids
+            .filter(|id| success(id).is_none() || awaits_reply(id))
+            .collect();
+        match left[..] {
+            [] => Ok(()),
+            _ => waiting("every message is handled", format!("not {}", listed(&left))),
+        }
+    }
+
+    pub(super) fn handler_count(&self, expected: &Handlers) -> Checked {
+        let held = self.held_handlers();
+        let count = held.filter(|h| h.instance.node == expected.node).count();
+        let what = format!("the number of handlers running on `{}`", expected.node);
+        same(&what, Some(expected.count), Some(count))
     }
 
     pub(super) fn cancelled(&self, on: &OnHandler, step: &Step) -> Checked {

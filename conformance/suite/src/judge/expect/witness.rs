@@ -1,4 +1,9 @@
-use busproof_spec::action::{Answer, Connections, DeadLetters, Queue, Queued};
+use std::collections::BTreeSet;
+
+use busproof_spec::action::{
+    Answer, Connections, Consumers, Contents, Link, Queue, Queued, Topics,
+};
+use busproof_spec::capability;
 use serde_json::Value;
 
 use super::{
@@ -14,7 +19,50 @@ impl Facts<'_> {
             "the length of the queue of `{}` for `{}`",
             step.node, step.channel
         );
-        same(&what, Some(step.count), self.current.count).map_err(not_yet)
+        let waiting = |count: u64| count.saturating_sub(self.running_uncommitted(step));
+        same(&what, Some(step.count), self.current.count.map(waiting)).map_err(not_yet)
+    }
+
+    /// A log cannot tell which records a consumer holds, so its count has those with a handler.
+    /// A node that is cut off holds none, as far as any broker is concerned.
+    fn running_uncommitted(&self, step: &Queued) -> u64 {
+        if !self.subject.can(capability::PARTITIONS) {
+            return 0;
+        }
+        let running = self.held_handlers().filter(|handler| {
+            let node = &handler.instance.node;
+            handler.channel == step.channel
+                && self.scenario.group(node) == self.scenario.group(&step.node)
+                && matches!(
+                    self.links.get(node),
+                    None | Some(Link::Restored | Link::Cut)
+                )
+        });
+        running.count() as u64
+    }
+
+    pub(super) fn lag(&self, step: &Queued) -> Checked {
+        let what = format!("the lag of `{}` on `{}`", step.node, step.channel);
+        same(&what, Some(step.count), self.current.count)
+    }
+
+    pub(super) fn consumers(&self, step: &Consumers) -> Checked {
+        let (seen, channel) = (self.current.membership, &step.channel);
+        let what = format!("the number of consumers of `{channel}`");
+        same(&what, Some(step.count), seen.map(|seen| seen.count)).map_err(not_yet)?;
+        if step.settled && seen.is_some_and(|seen| seen.rebalancing) {
+            return waiting(
+                format!("each partition of `{channel}` has an owner"),
+                "one has none",
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn topics(&self, step: &Topics) -> Checked {
+        let expected = BTreeSet::from_iter(&step.are);
+        let observed = self.current.topics.as_ref().map(BTreeSet::from_iter);
+        same("the list of topics", Some(expected), observed)
     }
 
     pub(super) fn connections(&self, step: &Connections) -> Checked {
@@ -40,22 +88,23 @@ impl Facts<'_> {
         }
     }
 
-    pub(super) fn dead_letters(&self, step: &DeadLetters) -> Checked {
-        let place = Place::of(self.scenario, &step.node, &step.channel, Queue::DeadLetters);
+    pub(super) fn contents(&self, step: &Contents, queue: Queue) -> Checked {
+        let place = Place::of(self.scenario, &step.node, &step.channel, queue);
+        let noun = match queue {
+            Queue::Source => "waiting message",
+            Queue::DeadLetters => "dead letter",
+        };
         let held = self.held_at(&place);
         let ids: Vec<_> = held
             .iter()
             .map(|m| m.id.as_deref().unwrap_or("?"))
             .collect();
-        let expected = format!(
-            "the dead letters of `{}` are {}",
-            step.node,
-            listed(&step.ids)
-        );
+        let expected = format!("the {noun}s of `{}` are {}", step.node, listed(&step.ids));
         let mut missing: Vec<_> = step.ids.iter().collect();
         for id in &ids {
             match missing.iter().position(|wanted| wanted == id) {
                 Some(index) => drop(missing.remove(index)),
+                None if step.repeats && step.ids.iter().any(|wanted| wanted == id) => {}
                 None => return broken(expected, listed(&ids)),
             }
         }
@@ -63,11 +112,11 @@ impl Facts<'_> {
             return waiting(expected, listed(&ids));
         }
         let mut letters = ids.iter().zip(held);
-        letters.try_for_each(|(id, letter)| self.dead_letter_is(step, id, letter))
+        letters.try_for_each(|(id, letter)| self.message_is(step, noun, id, letter))
     }
 
-    fn dead_letter_is(&self, step: &DeadLetters, id: &str, letter: &Seen) -> Checked {
-        let what = format!("the dead letter `{id}`");
+    fn message_is(&self, step: &Contents, noun: &str, id: &str, letter: &Seen) -> Checked {
+        let what = format!("the {noun} `{id}`");
         let headers = header_text(&letter.headers);
         has_headers(&what, &step.headers, &letter.headers)?;
         mentions(&what, &headers, &step.mentions)?;

@@ -1,6 +1,6 @@
 //! How each entry of a history changes the facts.
 
-use busproof_spec::action::Queue;
+use busproof_spec::action::{Change, Damage, Queue};
 use busproof_spec::{Action, ChannelKind, capability};
 
 use super::{DuringStep, Facts, Invocation, Moment, NodeFacts, Send};
@@ -46,14 +46,20 @@ impl Facts<'_> {
                 node.signalled = true;
                 node.stop_told.get_or_insert(now);
             }
-            Event::Link(..) => self.redelivery_provoked = true,
+            Event::Link(node, link) => {
+                self.links.insert(node.clone(), *link);
+                self.redelivery_provoked = true;
+            }
             Event::Accepted(_, count) => {
                 self.current.accepted.get_or_insert((*count, 0)).1 = *count;
             }
             Event::Counted(_, count) => self.current.count = Some(*count),
+            Event::Consumed(_, membership) => self.current.membership = Some(*membership),
+            Event::Topics(names) => self.current.topics = Some(names.clone()),
+            Event::Replied(_) => self.current.acted = true,
             Event::Took(place, messages) => self.took(place, messages),
             Event::Put(place, id, message) => self.put_back(place, id, message),
-            Event::Sabotaged(place, _) => {
+            Event::Sabotaged(place, Damage::Missing | Damage::Unusable) => {
                 // What the queue held went with it, through no fault of the subject.
                 self.subscribed
                     .entry(place.clone())
@@ -67,6 +73,9 @@ impl Facts<'_> {
             Event::Ran(run) => self.ran = Some(run.clone()),
             Event::Audit => self.audited = true,
             Event::Called(_, None)
+            | Event::Sabotaged(..)
+            | Event::TopicCreated(_)
+            | Event::TopicDeleted(_)
             | Event::SubjectBroke(_)
             | Event::Unsupported(_)
             | Event::RigBroke(_) => {}
@@ -100,10 +109,9 @@ impl Facts<'_> {
     }
 
     fn step_ended(&mut self) {
-        let step = self.step.take().and_then(|i| self.scenario.steps.get(i));
-        let Some(action) = step.map(|step| &step.action) else {
-            return;
-        };
+        let action = self.action();
+        self.step = None;
+        let Some(action) = action else { return };
         if matches!(action, Action::Ran(_)) {
             self.ran = None;
         }
@@ -159,6 +167,8 @@ impl Facts<'_> {
         let send = Send {
             from: Some(instance.node.clone()),
             key: message.key.clone(),
+            padding: message.padding,
+            headers: message.headers.clone(),
             deferred_by: by,
             ..Send::new(&message.channel, now)
         };
@@ -208,6 +218,7 @@ impl Facts<'_> {
                 invocation,
                 channel,
                 token,
+                padding,
                 headers,
             } => {
                 let after_stop = node.stopped.is_some();
@@ -216,6 +227,7 @@ impl Facts<'_> {
                     number: *invocation,
                     id: token.id().to_owned(),
                     channel: channel.clone(),
+                    padding: *padding,
                     headers: headers.clone(),
                     entered: now,
                     after_stop,
@@ -241,7 +253,8 @@ impl Facts<'_> {
         let Some(spec) = self.scenario.nodes.get(node) else {
             return;
         };
-        for channel in spec.handles.iter().filter(|c| !spec.via.contains_key(*c)) {
+        let lasting = |c: &&String| !spec.via.contains_key(*c) && !spec.per_replica.contains(c);
+        for channel in spec.handles.iter().filter(lasting) {
             let place = Place::of(self.scenario, node, channel, Queue::Source);
             self.subscribed.entry(place).or_insert(now);
         }
@@ -269,6 +282,11 @@ impl Facts<'_> {
                 break;
             }
         }
+        let aborted =
+            matches!(self.action(), Some(Action::Tamper(t)) if t.change == Change::Aborted);
+        if let Some(send) = self.sends.get_mut(id) {
+            send.withdrawn = aborted;
+        }
         self.put.insert(id.to_owned(), message.body.clone());
         self.current.acted = true;
         self.redelivery_provoked = true;
@@ -281,6 +299,9 @@ impl Send {
             from: None,
             channel: channel.to_owned(),
             key: None,
+            padding: 0,
+            headers: Default::default(),
+            withdrawn: false,
             told,
             deferred_by: None,
             outcome: None,

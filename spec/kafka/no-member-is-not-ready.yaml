@@ -1,0 +1,19 @@
+name: a service that was evicted and cannot join again is not ready until it can
+requirements: [KAFKA-16]
+needs: [kafka]
+channels: { orders: event }
+nodes:
+  worker: { handles: [orders] }
+  peer: { sends: [orders] }
+steps:
+  - network: { node: worker, becomes: refused }
+  - consumers: { node: worker, channel: orders, count: 0 }
+  - sabotage: { node: worker, channel: orders, queue: source, becomes: occupied }
+  - network: { node: worker, becomes: restored }
+  - health: { node: worker, live: true, ready: false }
+    throughout: 2s
+  - sabotage: { node: worker, channel: orders, queue: source, becomes: vacated }
+  - health: { node: worker, ready: true }
+    within: 15s
+  - send: { from: peer, channel: orders, id: m1 }
+  - handle: { id: m1 }
