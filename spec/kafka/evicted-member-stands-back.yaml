@@ -12,6 +12,9 @@ steps:
   - network: { node: old, becomes: black-hole }
   - start: { node: new }
   - entered: { id: m1, node: new }
+  # A member learns that its session is over by its own clock, a moment after the broker.
+  - running: { id: m1, node: new }
+    throughout: 1500ms
   - network: { node: old, becomes: restored }
   - handle: { id: m1, node: old }
   - lag: { node: new, channel: orders, count: 2 }

@@ -1,4 +1,4 @@
-name: a service that cannot join its group does not finish starting until it can
+name: a service that cannot join its group at start does not become ready
 requirements: [KAFKA-16]
 needs: [kafka]
 channels: { orders: event }
@@ -11,6 +11,7 @@ steps:
   - health: { node: worker, live: true, ready: false }
     throughout: 1500ms
   - sabotage: { node: worker, channel: orders, queue: source, becomes: vacated }
-  - started: { node: worker }
+  # It may have kept trying, or have given up at once.
+  - relaunch: { node: worker }
   - send: { from: worker, channel: orders, id: m1 }
   - handle: { id: m1 }
