@@ -84,8 +84,15 @@ fn disorder(facts: &Facts) -> Option<Mismatch> {
     }
     let keyed = facts.invocations.iter().filter_map(|handler| {
         let send = facts.sends.get(&handler.id)?;
-        let group = facts.scenario.group(&handler.instance.node);
-        let lane = (group, &send.from, &send.channel, send.key.as_ref()?);
+        let node = &handler.instance.node;
+        let own_copy = facts
+            .scenario
+            .nodes
+            .get(node)?
+            .per_replica
+            .contains(&send.channel);
+        let reader = (facts.scenario.group(node), own_copy.then_some(node));
+        let lane = (reader, &send.from, &send.channel, send.key.as_ref()?);
         Some((lane, send.told, handler))
     });
     let keyed: Vec<_> = keyed.collect();

@@ -4,7 +4,6 @@
 //! read for each address; a group's offsets move there only once it puts a record back.
 
 mod cluster;
-mod connection;
 mod groups;
 mod log;
 mod record;
@@ -33,9 +32,9 @@ pub(super) struct KafkaWitness {
 }
 
 impl KafkaWitness {
-    pub fn new(bootstrap: String, namespace: &str) -> Self {
+    pub fn new(address: String, namespace: &str) -> Self {
         Self {
-            cluster: Cluster::new(bootstrap),
+            cluster: Cluster::new(address),
             prefix: format!("{namespace}."),
             taken: Mutex::default(),
             occupied: Mutex::default(),
@@ -245,7 +244,7 @@ impl QueueWitness for KafkaWitness {
 
     async fn delete_topic(&self, name: &str) -> Result<(), WitnessError> {
         let topic = self.topic(name);
-        if self.cluster.leaders(&topic).await?.is_empty() {
+        if self.cluster.partitions(&topic).await? == 0 {
             return Err(format!("there is no topic `{topic}` to delete").into());
         }
         self.remove(&[&topic]).await

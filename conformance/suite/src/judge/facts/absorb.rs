@@ -100,7 +100,11 @@ impl Facts<'_> {
     }
 
     fn removed(&mut self, instance: &Instance, now: Moment) {
-        self.node(instance).removed = true;
+        let node = self.node(instance);
+        node.removed = true;
+        // What a crash leaves unsettled comes again, behind what its successor may have had.
+        let crashed = node.stopped.is_none();
+        self.redelivery_provoked |= crashed && self.step.is_some();
         for handler in &mut self.invocations {
             if handler.instance == *instance {
                 handler.left.get_or_insert(now);

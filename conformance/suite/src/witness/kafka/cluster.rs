@@ -1,15 +1,11 @@
-//! Finding the broker that can answer a request, and waiting while none can.
+//! Asking the broker, which is the whole cluster, and waiting while it cannot answer yet.
 
-use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::connection::KafkaConnection;
+use busproof_fixtures::KafkaSession;
 use kafka_protocol::ResponseError;
-use kafka_protocol::messages::metadata_request::MetadataRequestTopic;
-use kafka_protocol::messages::{
-    FindCoordinatorRequest, MetadataRequest, MetadataResponse, TopicName,
-};
+use kafka_protocol::messages::{FindCoordinatorRequest, TopicName};
 use kafka_protocol::protocol::{Request, StrBytes};
 use parking_lot::Mutex;
 use tokio::time::Instant;
@@ -25,43 +21,35 @@ pub(super) enum Role {
 
 #[derive(Clone)]
 pub(super) struct Cluster {
-    bootstrap: String,
-    /// A connection is out of here while it is in use, so one whose call was dropped never returns.
-    idle: Arc<Mutex<HashMap<String, KafkaConnection>>>,
+    address: String,
+    /// A session is out of here while it is in use, so one whose call was dropped never returns.
+    idle: Arc<Mutex<Option<KafkaSession>>>,
 }
 
 impl Cluster {
-    pub fn new(bootstrap: String) -> Self {
+    pub fn new(address: String) -> Self {
         Self {
-            bootstrap,
+            address,
             idle: Arc::default(),
         }
     }
 
     pub async fn ask<R: Request>(
         &self,
-        broker: &str,
         version: i16,
         request: &R,
     ) -> Result<R::Response, WitnessError> {
-        let idle = self.idle.lock().remove(broker);
-        let mut connection = match idle {
-            Some(connection) => connection,
-            None => KafkaConnection::open(broker).await?,
+        let idle = self.idle.lock().take();
+        let mut session = match idle {
+            Some(session) => session,
+            None => KafkaSession::connect(&self.address).await?,
         };
-        let response = connection.ask(version, request).await?;
-        self.idle.lock().insert(broker.to_owned(), connection);
+        let response = session.ask(request, version).await?;
+        *self.idle.lock() = Some(session);
         Ok(response)
     }
 
-    pub async fn ask_any<R: Request>(
-        &self,
-        version: i16,
-        request: &R,
-    ) -> Result<R::Response, WitnessError> {
-        self.ask(&self.bootstrap, version, request).await
-    }
-
+    /// A broker takes up a role only once somebody has looked for it.
     pub async fn ask_coordinator<R: Request>(
         &self,
         (role, key): (Role, &str),
@@ -71,52 +59,8 @@ impl Cluster {
         let find = FindCoordinatorRequest::default()
             .with_key(text(key))
             .with_key_type(role as i8);
-        let found = self.ask_any(3, &find).await?;
-        check(found.error_code)?;
-        let coordinator = format!("{}:{}", found.host, found.port);
-        self.ask(&coordinator, version, request).await
-    }
-
-    pub async fn ask_leader<R: Request>(
-        &self,
-        (topic, partition): (&str, i32),
-        version: i16,
-        request: &R,
-    ) -> Result<R::Response, WitnessError> {
-        let leader = self.leaders(topic).await?.remove(&partition);
-        let leader = leader.ok_or(ResponseError::UnknownTopicOrPartition)?;
-        self.ask(&leader, version, request).await
-    }
-
-    /// The address of each partition's leader. A topic that does not exist has no partitions.
-    pub async fn leaders(&self, topic: &str) -> Result<BTreeMap<i32, String>, WitnessError> {
-        let wanted = MetadataRequestTopic::default().with_name(Some(topic_name(topic)));
-        patiently(|| async {
-            let metadata = self.metadata(Some(vec![wanted.clone()])).await?;
-            let partitions = metadata.topics.iter().flat_map(|topic| &topic.partitions);
-            let leaders = partitions.map(|partition| {
-                let mut brokers = metadata.brokers.iter();
-                let leader = brokers.find(|broker| broker.node_id == partition.leader_id);
-                let leader = leader.ok_or(ResponseError::LeaderNotAvailable)?;
-                Ok((
-                    partition.partition_index,
-                    format!("{}:{}", leader.host, leader.port),
-                ))
-            });
-            leaders.collect()
-        })
-        .await
-    }
-
-    /// Of some topics, or of all.
-    pub async fn metadata(
-        &self,
-        topics: Option<Vec<MetadataRequestTopic>>,
-    ) -> Result<MetadataResponse, WitnessError> {
-        let request = MetadataRequest::default()
-            .with_topics(topics)
-            .with_allow_auto_topic_creation(false);
-        self.ask_any(11, &request).await
+        check(self.ask(3, &find).await?.error_code)?;
+        self.ask(version, request).await
     }
 }
 

@@ -105,8 +105,8 @@ impl Cluster {
             }
         }
         let count = described.members.len() as u64;
-        let settled =
-            described.group_state.as_str() == "Stable" && owned == self.leaders(topic).await?.len();
+        let settled = described.group_state.as_str() == "Stable"
+            && owned == self.partitions(topic).await? as usize;
         Ok(Membership {
             count,
             rebalancing: count > 0 && !settled,

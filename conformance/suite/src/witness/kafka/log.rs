@@ -33,9 +33,9 @@ impl Cluster {
         const LATEST: i64 = -1;
         patiently(|| async {
             let mut extents = BTreeMap::new();
-            for (partition, leader) in self.leaders(topic).await? {
-                let start = self.offset(&leader, topic, partition, EARLIEST).await?;
-                let end = self.offset(&leader, topic, partition, LATEST).await?;
+            for partition in 0..self.partitions(topic).await? {
+                let start = self.offset(topic, partition, EARLIEST).await?;
+                let end = self.offset(topic, partition, LATEST).await?;
                 extents.insert(partition, start..end);
             }
             Ok(extents)
@@ -43,13 +43,7 @@ impl Cluster {
         .await
     }
 
-    async fn offset(
-        &self,
-        leader: &str,
-        topic: &str,
-        partition: i32,
-        time: i64,
-    ) -> Result<i64, WitnessError> {
+    async fn offset(&self, topic: &str, partition: i32, time: i64) -> Result<i64, WitnessError> {
         let partition = ListOffsetsPartition::default()
             .with_partition_index(partition)
             .with_timestamp(time);
@@ -60,7 +54,7 @@ impl Cluster {
             .with_replica_id((-1).into())
             .with_isolation_level(READ_COMMITTED)
             .with_topics(vec![topic]);
-        let listed = only(only(self.ask(leader, 6, &request).await?.topics)?.partitions)?;
+        let listed = only(only(self.ask(6, &request).await?.topics)?.partitions)?;
         check(listed.error_code)?;
         Ok(listed.offset)
     }
@@ -109,7 +103,7 @@ impl Cluster {
         let request = FetchRequest::default()
             .with_isolation_level(READ_COMMITTED)
             .with_topics(vec![wanted]);
-        let response = self.ask_leader((topic, partition), 12, &request).await?;
+        let response = self.ask(12, &request).await?;
         let fetched = only(only(response.responses)?.partitions)?;
         check(fetched.error_code)?;
         Ok(fetched)
@@ -122,7 +116,7 @@ impl Cluster {
         message: &RawMessage,
         change: Change,
     ) -> Result<(), WitnessError> {
-        let partitions = self.leaders(topic).await?.len().max(1) as i32;
+        let partitions = self.partitions(topic).await?.max(1);
         let place = (topic, record::partition(message) % partitions);
         match change {
             Change::Committed | Change::Aborted => self.transact(place, message, change).await,
@@ -152,7 +146,7 @@ impl Cluster {
             .with_timeout_ms(TIMEOUT_MS)
             .with_topic_data(vec![data]);
         patiently(|| async {
-            let response = self.ask_leader(place, 9, &request).await?;
+            let response = self.ask(9, &request).await?;
             Ok(check(
                 only(only(response.responses)?.partition_responses)?.error_code,
             )?)

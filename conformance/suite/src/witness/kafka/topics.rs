@@ -4,7 +4,10 @@ use kafka_protocol::ResponseError;
 use kafka_protocol::messages::create_topics_request::{CreatableTopic, CreatableTopicConfig};
 use kafka_protocol::messages::describe_configs_request::DescribeConfigsResource;
 use kafka_protocol::messages::metadata_request::MetadataRequestTopic;
-use kafka_protocol::messages::{CreateTopicsRequest, DeleteTopicsRequest, DescribeConfigsRequest};
+use kafka_protocol::messages::metadata_response::MetadataResponseTopic;
+use kafka_protocol::messages::{
+    CreateTopicsRequest, DeleteTopicsRequest, DescribeConfigsRequest, MetadataRequest,
+};
 
 use super::cluster::{Cluster, check, only, patiently, text, topic_name};
 use crate::witness::WitnessError;
@@ -12,8 +15,31 @@ use crate::witness::WitnessError;
 const TIMEOUT_MS: i32 = 10_000;
 
 impl Cluster {
+    /// Those of the named topics that exist, or else all.
+    async fn describe(
+        &self,
+        names: Option<&[&str]>,
+    ) -> Result<Vec<MetadataResponseTopic>, WitnessError> {
+        let wanted =
+            |name: &&str| MetadataRequestTopic::default().with_name(Some(topic_name(name)));
+        let request = MetadataRequest::default()
+            .with_topics(names.map(|names| names.iter().map(wanted).collect()))
+            .with_allow_auto_topic_creation(false);
+        let mut topics = self.ask(11, &request).await?.topics;
+        topics.retain(|topic| topic.error_code != ResponseError::UnknownTopicOrPartition.code());
+        Ok(topics)
+    }
+
+    /// A topic that does not exist has none.
+    pub async fn partitions(&self, topic: &str) -> Result<i32, WitnessError> {
+        let described = self.describe(Some(&[topic])).await?;
+        Ok(described
+            .first()
+            .map_or(0, |topic| topic.partitions.len() as i32))
+    }
+
     pub async fn topics(&self) -> Result<Vec<String>, WitnessError> {
-        let topics = self.metadata(None).await?.topics.into_iter();
+        let topics = self.describe(None).await?.into_iter();
         Ok(topics
             .filter_map(|topic| Some(topic.name?.to_string()))
             .collect())
@@ -39,9 +65,9 @@ impl Cluster {
         let request = CreateTopicsRequest::default()
             .with_topics(vec![topic])
             .with_timeout_ms(TIMEOUT_MS);
-        check(only(self.ask_any(5, &request).await?.topics)?.error_code)?;
+        check(only(self.ask(5, &request).await?.topics)?.error_code)?;
         patiently(|| async {
-            match self.leaders(name).await?.is_empty() {
+            match self.partitions(name).await? == 0 {
                 true => Err(ResponseError::UnknownTopicOrPartition.into()),
                 false => Ok(()),
             }
@@ -61,23 +87,15 @@ impl Cluster {
 
     /// Returns once the broker knows none of these topics, or only as somebody's new ones.
     pub async fn delete(&self, names: &[&str]) -> Result<(), WitnessError> {
-        let names: Vec<_> = names.iter().map(|name| topic_name(name)).collect();
         let ids = || async {
-            let wanted = names.iter().cloned();
-            let wanted = wanted.map(|name| MetadataRequestTopic::default().with_name(Some(name)));
-            let topics = self
-                .metadata(Some(wanted.collect()))
-                .await?
-                .topics
-                .into_iter();
-            let known = topics.filter(|topic| topic.error_code == 0);
-            Ok::<Vec<_>, WitnessError>(known.map(|topic| topic.topic_id).collect())
+            let topics = self.describe(Some(names)).await?.into_iter();
+            Ok::<Vec<_>, WitnessError>(topics.map(|topic| topic.topic_id).collect())
         };
         let doomed = ids().await?;
         let request = DeleteTopicsRequest::default()
-            .with_topic_names(names.clone())
+            .with_topic_names(names.iter().map(|name| topic_name(name)).collect())
             .with_timeout_ms(TIMEOUT_MS);
-        for response in self.ask_any(4, &request).await?.responses {
+        for response in self.ask(4, &request).await?.responses {
             match check(response.error_code) {
                 Err(ResponseError::UnknownTopicOrPartition) => {}
                 deleted => deleted?,
@@ -100,7 +118,7 @@ impl Cluster {
             .with_resource_name(text(topic))
             .with_configuration_keys(Some(vec![text(name)]));
         let request = DescribeConfigsRequest::default().with_resources(vec![resource]);
-        let described = only(self.ask_any(4, &request).await?.results)?;
+        let described = only(self.ask(4, &request).await?.results)?;
         check(described.error_code)?;
         Ok(only(only(described.configs)?.value)?.parse()?)
     }
