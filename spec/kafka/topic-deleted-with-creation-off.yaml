@@ -20,6 +20,7 @@ steps:
   - topics: { are: [orders.dead-letter] }
   - create_topic: { name: orders }
   - send: { from: peer, channel: orders, id: m2..3 }
-  - handle: { id: m2..3 }
+  # A member may read on at its old offset until it notices that the topic is another.
+  - handle_all: { ids: [m2..3] }
   - health: { node: worker, ready: true }
     within: 15s
