@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use busproof::transport::{TransportError, TransportErrorKind};
-use rdkafka::ClientContext;
 use rdkafka::client::Client;
 use rdkafka::error::RDKafkaErrorCode as Code;
+use rdkafka::{ClientContext, Offset, TopicPartitionList};
 
 use crate::native::admin::{self, NewTopic, Refusal, Sighting};
 use crate::topics::{self, Role, Topic};
-use crate::{KafkaOptions, failure};
+use crate::{KafkaOptions, failure, native};
 
 /// A topic, or why it cannot be used. One that is simply missing is `Unroutable`.
 pub type Finding = Result<Sighting, TransportError>;
@@ -55,6 +55,42 @@ pub fn survey(
         pause = (pause * 2).clamp(Duration::from_millis(5), Duration::from_millis(200));
     }
     Ok(findings)
+}
+
+/// Blocks until the leaders have said where each of these partitions ends, in the same order. A
+/// new partition is listed a moment before its leader serves it.
+pub fn ends(
+    client: &Client<impl ClientContext>,
+    partitions: &[(&str, i32)],
+    patience: Duration,
+) -> Result<Vec<i64>, TransportError> {
+    const PAUSE: Duration = Duration::from_millis(5);
+    let deadline = Instant::now() + patience;
+    let ask = || {
+        let mut list = TopicPartitionList::new();
+        for &(topic, partition) in partitions {
+            // As a time, it stands for the latest offset.
+            let added = list.add_partition_offset(topic, partition, Offset::End);
+            added.map_err(|error| failure::code_of(&error))?;
+        }
+        let patience = deadline.saturating_duration_since(Instant::now());
+        native::offsets_for_times(client, &mut list, patience)?;
+        let elements = list.elements().into_iter();
+        let ends = elements.map(|element| match (element.error(), element.offset()) {
+            (Ok(()), Offset::Offset(end)) => Ok(end),
+            (Ok(()), _) => Err(Code::OffsetNotAvailable),
+            (Err(error), _) => Err(failure::code_of(&error)),
+        });
+        ends.collect::<Result<_, _>>()
+    };
+    loop {
+        match ask() {
+            Err(code) if !failure::is_missing(code) && Instant::now() + PAUSE < deadline => {
+                std::thread::sleep(PAUSE);
+            }
+            ends => return ends.map_err(|code| failure::to("find the end of a partition", code)),
+        }
+    }
 }
 
 fn create(

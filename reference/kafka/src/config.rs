@@ -39,7 +39,6 @@ pub fn consumer(options: &KafkaOptions, application: &str, group_id: &str) -> Cl
     // The broker also takes this for how long a rebalance may wait for a member.
     let rebalance = options.revocation_timeout + 3 * options.operation_timeout;
     let rebalance = (rebalance.max(options.session_timeout)).max(Duration::from_secs(300));
-    let refresh = options.recovery_interval.max(Duration::from_secs(1));
     let mut config = common(options, application);
     config
         .set("group.id", group_id)
@@ -58,10 +57,7 @@ pub fn consumer(options: &KafkaOptions, application: &str, group_id: &str) -> Cl
         .set("fetch.queue.backoff.ms", "5")
         // A probe, and a partition that has room again, wait behind a fetch that finds nothing.
         .set("fetch.wait.max.ms", "100")
-        .set("fetch.error.backoff.ms", "100")
-        // This is how a group learns of new partitions.
-        .set("topic.metadata.refresh.interval.ms", millis(refresh))
-        .set("metadata.max.age.ms", "900000");
+        .set("fetch.error.backoff.ms", "100");
     with_raw(config, options, &options.consumer_settings)
 }
 

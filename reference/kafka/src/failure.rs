@@ -55,11 +55,11 @@ pub fn kind(code: Code) -> Kind {
         | Code::PolicyViolation
         | Code::UnsupportedCompressionType
         | Code::InvalidGroupId
-        | Code::InvalidSessionTimeout
-        | Code::InconsistentGroupProtocol => Kind::Invalid,
+        | Code::InvalidSessionTimeout => Kind::Invalid,
         Code::NotEnoughReplicas
         | Code::LeaderNotAvailable
         | Code::ThrottlingQuotaExceeded
+        | Code::InconsistentGroupProtocol
         | Code::GroupMaxSizeReached => Kind::Rejected,
         Code::MessageTimedOut
         | Code::OperationTimedOut

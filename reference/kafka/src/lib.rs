@@ -53,3 +53,8 @@ fn seeded() -> proptest::test_runner::Config {
         ..Default::default()
     }
 }
+
+/// Runs the sample in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/kafka.md")]
+struct Manual;

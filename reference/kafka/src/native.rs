@@ -6,11 +6,13 @@ pub mod admin;
 pub mod headers;
 
 use std::ptr;
+use std::time::Duration;
 
-use rdkafka::TopicPartitionList;
 use rdkafka::bindings as sys;
+use rdkafka::client::Client;
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
 use rdkafka::error::RDKafkaErrorCode;
+use rdkafka::{ClientContext, TopicPartitionList};
 
 /// Begins a commit whose result reaches [`ConsumerContext::commit_callback`]. rdkafka's own
 /// asynchronous commit reports nothing, and its synchronous one has no time limit.
@@ -32,6 +34,21 @@ pub fn commit<C: ConsumerContext>(
             ptr::null_mut(),
         ))
     }
+}
+
+/// Replaces each time in `list` by its offset. rdkafka offers this only on a consumer.
+pub fn offsets_for_times(
+    client: &Client<impl ClientContext>,
+    list: &mut TopicPartitionList,
+    patience: Duration,
+) -> Result<(), RDKafkaErrorCode> {
+    let (client, patience) = (client.native_ptr(), millis(patience));
+    // SAFETY: both outlive the call, and nothing else can see the list meanwhile.
+    checked(unsafe { sys::rd_kafka_offsets_for_times(client, list.ptr(), patience) })
+}
+
+fn millis(duration: Duration) -> i32 {
+    i32::try_from(duration.as_millis()).unwrap_or(i32::MAX)
 }
 
 fn checked(code: sys::rd_kafka_resp_err_t) -> Result<(), RDKafkaErrorCode> {

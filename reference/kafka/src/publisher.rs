@@ -12,7 +12,7 @@ use busproof::wire::Text;
 use parking_lot::RwLock;
 use rdkafka::error::RDKafkaErrorCode as Code;
 
-use self::client::{Client, Report};
+use self::client::{Client, PRESUMED, Report};
 use self::keeper::{Keeper, Question};
 pub use self::outlet::Outlet;
 use self::outlet::Outlets;
@@ -109,6 +109,9 @@ impl Publisher {
                 match report.await.unwrap_or(Err(Code::PurgeInflight)) {
                     Ok(()) => return Ok(()),
                     Err(code) if failure::is_missing(code) => outlet.doubt(),
+                    // It was waiting in a partition that librdkafka has removed.
+                    Err(Code::BrokerDestroy) => outlet.doubt(),
+                    Err(PRESUMED) => is_repeated = true,
                     // The usual cause is a topic that was made again, and knows no sequence.
                     Err(code) if ends_the_producer(code) && !is_repeated => {
                         is_repeated = true;

@@ -93,7 +93,6 @@ pub fn objection(name: &str) -> Option<&'static str> {
         "message.timeout.ms" => "it follows `confirm_timeout`",
         "session.timeout.ms" => "it follows `session_timeout`",
         "heartbeat.interval.ms" => "it follows `heartbeat_interval`",
-        "max.poll.interval.ms" => "it follows `revocation_timeout`",
         "auto.commit.interval.ms" => "commits follow `commit_interval`",
         "reconnect.backoff.ms" | "reconnect.backoff.max.ms" => "it follows `recovery_interval`",
         _ => return None,

@@ -21,8 +21,6 @@ pub struct KafkaRecord {
     pub offset: i64,
     /// The key, which need not be text.
     pub key: Option<Bytes>,
-    /// Whether the value is null. The body is then empty.
-    pub is_tombstone: bool,
 }
 
 /// A record that was read, in one buffer that its envelope shares.

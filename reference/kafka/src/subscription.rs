@@ -18,7 +18,8 @@ mod watch;
 use std::sync::Arc;
 
 use busproof::transport::{
-    Closed, Delivery, Subscription, SubscriptionSpec, TransportError, async_trait,
+    Closed, Delivery, Subscription, SubscriptionSpec, TransportError, TransportErrorKind,
+    async_trait,
 };
 use busproof::wire::Text;
 use tokio::sync::oneshot;
@@ -38,7 +39,7 @@ pub struct Member {
     topic: Topic,
     source: Arc<Source>,
     inbox: Inbox,
-    /// The watch of its consumer, or why that cannot receive.
+    /// The watch of its consumer, or why that cannot receive. `Unreachable` means not yet.
     standing: tokio::sync::watch::Sender<Result<Arc<Watch>, TransportError>>,
     crew: Crew,
 }
@@ -97,7 +98,7 @@ impl KafkaSubscription {
         let mut standing = member.standing.subscribe();
         (subscription.member.crew).spawn("kafka-session", move || session::run(&member, report))?;
         let is_decided = |standing: &Result<_, TransportError>| {
-            (standing.as_ref().err()).is_none_or(|error| !error.kind().is_retryable())
+            (standing.as_ref().err()).is_none_or(|e| e.kind() != TransportErrorKind::Unreachable)
         };
         let decided = standing.wait_for(is_decided).await;
         decided.map_err(|_| failure::closed())?.clone()?;

@@ -13,7 +13,7 @@ use rdkafka::bindings as sys;
 use rdkafka::client::Client;
 use rdkafka::error::RDKafkaErrorCode as Code;
 
-use super::{Owned, checked, slice};
+use super::{Owned, checked, millis, slice};
 
 /// Tells a topic from an earlier one of the same name. It is zero before Kafka 2.8.
 pub type TopicId = u128;
@@ -145,13 +145,12 @@ fn exchange(
     patience: Duration,
     request: impl FnOnce(*mut sys::rd_kafka_t, *mut sys::rd_kafka_queue_t),
 ) -> Result<Owned<sys::rd_kafka_event_t>, Code> {
-    let millis = i32::try_from(patience.as_millis()).unwrap_or(i32::MAX);
     // SAFETY: the client outlives the queue, and the request holds its own reference to that.
     unsafe {
         let queue = sys::rd_kafka_queue_new(client.native_ptr());
         let queue = Owned::new(queue, sys::rd_kafka_queue_destroy)?;
         request(client.native_ptr(), queue.pointer);
-        let event = sys::rd_kafka_queue_poll(queue.pointer, millis);
+        let event = sys::rd_kafka_queue_poll(queue.pointer, millis(patience));
         let event = Owned::new(event, sys::rd_kafka_event_destroy);
         let event = event.map_err(|_| Code::OperationTimedOut)?;
         checked(sys::rd_kafka_event_error(event.pointer))?;

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use busproof::transport::TransportError;
-use rdkafka::ClientContext;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::producer::{BaseProducer, BaseRecord, DeliveryResult, Producer, ProducerContext};
+use rdkafka::{ClientContext, Message};
 use tokio::sync::oneshot;
 
 use super::Publisher;
@@ -21,6 +21,10 @@ use crate::{config, failure, log};
 
 /// What became of a record.
 pub type Report = oneshot::Receiver<Result<(), Code>>;
+
+/// The report for a record that librdkafka only presumes to be stored, because a later batch was.
+/// A broker that does not know a producer yet takes any sequence number, so the record may be lost.
+pub const PRESUMED: Code = Code::NoOffset;
 
 /// Dropping it blocks.
 pub struct Client {
@@ -115,9 +119,13 @@ impl ProducerContext for Context {
     type DeliveryOpaque = Box<oneshot::Sender<Result<(), Code>>>;
 
     fn delivery(&self, result: &DeliveryResult<'_>, reporter: Self::DeliveryOpaque) {
-        let outcome = result.as_ref().map(drop);
+        let outcome = match result {
+            Ok(record) if record.offset() < 0 => Err(PRESUMED),
+            Ok(_) => Ok(()),
+            Err((error, _)) => Err(code_of(error)),
+        };
         // The sender may have stopped waiting.
-        let _ = reporter.send(outcome.map_err(|(error, _)| code_of(error)));
+        let _ = reporter.send(outcome);
         self.unreported.fetch_sub(1, Ordering::Relaxed);
     }
 }

@@ -102,6 +102,7 @@ impl Keeper {
             // Another broker has just answered, so the next round may do better.
             Err(_) => Findings::new(),
         };
+        await_leaders(&client, &outlets, &findings, options.readiness_timeout / 2);
         drop(client);
 
         let finding = |outlet: &Outlet| findings.get(&outlet.topic.name);
@@ -194,5 +195,27 @@ impl Keeper {
         if let Some(client) = client {
             client.retire(patience);
         }
+    }
+}
+
+/// If a leader refuses a producer's first batch and takes its second, they change places. So a topic
+/// that may be new is given a moment until all its leaders serve it.
+fn await_leaders(
+    client: &Client,
+    outlets: &[Arc<Outlet>],
+    findings: &Findings,
+    patience: Duration,
+) {
+    let new = outlets.iter().filter_map(|outlet| {
+        let sighting = findings.get(&outlet.topic.name)?.as_ref().ok()?;
+        (outlet.is_new(sighting.id)).then_some((&*outlet.topic.name, sighting.partitions))
+    });
+    let new = new.collect::<BTreeMap<_, _>>().into_iter();
+    let partitions = new.flat_map(|(topic, count)| (0..).take(count).map(move |p| (topic, p)));
+    let partitions: Vec<_> = partitions.collect();
+    if !partitions.is_empty()
+        && let Err(error) = catalog::ends(client.native(), &partitions, patience)
+    {
+        tracing::debug!(%error, "not every partition has a leader yet");
     }
 }

@@ -135,6 +135,11 @@ impl Outlet {
         absence.map(|(_, error)| error)
     }
 
+    /// Whether the producer has yet to write to the topic with this id.
+    pub(super) fn is_new(&self, id: TopicId) -> bool {
+        self.known.lock().id != Some(id)
+    }
+
     /// Whether `finding` is of another topic than the one that the producer has written to.
     pub(super) fn is_replaced_by(&self, finding: &Finding) -> bool {
         let known = self.known.lock().id;

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use busproof::transport::TransportError;
 use parking_lot::Mutex;
@@ -26,6 +26,7 @@ pub struct Context {
     /// Counts the callbacks.
     heard: AtomicU64,
     is_leaving: AtomicBool,
+    has_let_go: AtomicBool,
 }
 
 pub enum Event {
@@ -117,12 +118,16 @@ impl ClientContext for Context {
 impl ConsumerContext for Context {
     fn rebalance(&self, consumer: &Consumer, kind: RDKafkaRespErr, list: &mut TopicPartitionList) {
         self.hear(None);
+        let is_leaving = self.is_leaving.load(Relaxed);
+        if is_leaving && self.has_let_go.swap(true, Relaxed) && closes_by_itself(consumer) {
+            return;
+        }
         self.changes.lock().push_back(Change {
             is_gain: Code::from(kind) == Code::AssignPartitions,
             partitions: list.elements().iter().map(|e| e.partition()).collect(),
             list: list.clone(),
         });
-        if self.is_leaving.load(Relaxed) {
+        if is_leaving {
             self.leave(consumer);
         }
     }
@@ -135,4 +140,14 @@ impl ConsumerContext for Context {
         let result = result.map_err(|error| code_of(&error));
         self.hear(Some(Event::Committed(result, failed.collect())));
     }
+}
+
+/// A closing consumer takes its first answer for giving up everything. A second one would race with
+/// the end of its group, and a call that loses that race never returns.
+fn closes_by_itself(consumer: &Consumer) -> bool {
+    let deadline = Instant::now() + Duration::from_secs(2);
+    while !consumer.closed() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    consumer.closed()
 }

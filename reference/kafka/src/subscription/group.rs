@@ -12,6 +12,7 @@ use rdkafka::error::RDKafkaErrorCode as Code;
 use self::commits::Commits;
 use super::context::{Consumer, Event};
 use super::lease::Lease;
+use super::ledger::Start;
 use super::{Member, lane};
 use crate::failure;
 use crate::native::admin::TopicId;
@@ -52,8 +53,14 @@ impl Group {
         self.exclusion.clone().map_or(Ok(()), Err)
     }
 
-    pub fn commit_failure(&self) -> TransportError {
-        self.commits.failure()
+    /// Whether it is no member, and has not been refused.
+    pub fn is_joining(&self) -> bool {
+        let exclusion = self.exclusion.as_ref().map(TransportError::kind);
+        exclusion == Some(TransportErrorKind::Unreachable)
+    }
+
+    pub fn commits(&self) -> &Commits {
+        &self.commits
     }
 
     pub fn hear(&mut self, member: &Member, event: Event) {
@@ -111,7 +118,9 @@ impl Group {
         let context = consumer.context();
         if self.is_hurried {
             // They stay unread, in queues of their own.
-            let starts = partitions.iter().map(|&partition| (partition, None));
+            let starts = partitions
+                .iter()
+                .map(|&partition| (partition, Start::Beginning));
             let tell = |_: &_| context.complete(consumer, None);
             return lane::assign(member, consumer, &starts.collect(), tell).map(|()| true);
         }

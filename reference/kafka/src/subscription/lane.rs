@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::Member;
 use super::context::{Consumer, Context};
 use super::lease::{Arrival, Lease, Settler, Source};
+use super::ledger::Start;
 use crate::record::{KafkaRecord, Record};
 use crate::{failure, native};
 
@@ -42,7 +43,7 @@ impl Lane {
         consumer: &Arc<Consumer>,
         source: &Arc<Source>,
         partition: i32,
-        start: Option<i64>,
+        start: Start,
     ) -> Result<Self, TransportError> {
         let queue = consumer.split_partition_queue(&source.topic, partition);
         let mut queue = queue.ok_or_else(|| failure::to("read", Code::UnknownPartition))?;
@@ -162,8 +163,8 @@ impl Drop for Lane {
     }
 }
 
-/// Partitions, each with the offset to start at, unless that is its beginning.
-pub type Starts = Vec<(i32, Option<i64>)>;
+/// Partitions, each with where to start.
+pub type Starts = Vec<(i32, Start)>;
 
 /// Adds partitions to the inbox. `tell` assigns them, once their queues have been split off.
 pub fn assign(
@@ -175,7 +176,7 @@ pub fn assign(
     let (mut lanes, mut list) = (Vec::new(), TopicPartitionList::new());
     for &(partition, start) in starts {
         lanes.push(Lane::open(consumer, &member.source, partition, start)?);
-        list.add_partition_offset(&member.topic.name, partition, start_at(start))
+        list.add_partition_offset(&member.topic.name, partition, start_at(start.offset()))
             .map_err(|error| failure::from_client("assign partitions", error))?;
     }
     tell(&list)?;
@@ -198,16 +199,17 @@ fn arrival(source: &Source, message: &BorrowedMessage<'_>) -> Option<Arrival> {
     }
     let key = record.key();
     let is_ordered = is_ordered(&source.spec, &envelope, key.is_some());
+    let is_tombstone = message.payload().is_none() && source.spec.audience != Audience::Replies;
     let mut extensions = Extensions::new();
     extensions.insert(KafkaRecord {
         topic: source.topic.clone(),
         partition: message.partition(),
         offset: message.offset(),
-        is_tombstone: message.payload().is_none(),
         key,
     });
     Some(Arrival {
         envelope: match headers {
+            Ok(_) if is_tombstone => Err("it is a tombstone: its value is null".to_owned()),
             Ok(_) => Ok(Arc::new(envelope)),
             Err(code) => Err(format!("its headers cannot be read: {code}")),
         },

@@ -14,7 +14,7 @@ use http::Extensions;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use super::ledger::{Ledger, Ticket};
+use super::ledger::{Ledger, Start, Ticket};
 use crate::publisher::{Outlet, Publisher};
 use crate::record::Record;
 use crate::threads::Mailbox;
@@ -68,7 +68,7 @@ pub struct Lease {
 }
 
 impl Lease {
-    pub fn new(source: Arc<Source>, partition: i32, start: Option<i64>) -> Self {
+    pub fn new(source: Arc<Source>, partition: i32, start: Start) -> Self {
         Self {
             partition,
             ledger: Mutex::new(Ledger::new(start)),

@@ -5,6 +5,32 @@ use std::collections::{BTreeMap, BTreeSet};
 /// A record's place in the order of arrival. Offsets can go back, as when a log is truncated.
 pub type Ticket = u64;
 
+/// Where reading begins.
+#[derive(Clone, Copy)]
+pub enum Start {
+    At(i64),
+    /// At the earliest record.
+    Beginning,
+    /// At offset zero, whatever the broker has as committed.
+    Anew,
+}
+
+impl Start {
+    pub fn offset(self) -> Option<i64> {
+        match self {
+            Self::At(offset) => Some(offset),
+            Self::Beginning => None,
+            Self::Anew => Some(0),
+        }
+    }
+}
+
+impl From<Option<i64>> for Start {
+    fn from(offset: Option<i64>) -> Self {
+        offset.map_or(Self::Beginning, Self::At)
+    }
+}
+
 pub struct Ledger<R> {
     /// All that have been read and are not finished.
     open: BTreeMap<Ticket, Entry<R>>,
@@ -36,14 +62,17 @@ enum Work {
 }
 
 impl<R> Ledger<R> {
-    /// `start` is where reading begins, unless that is wherever the partition does.
-    pub fn new(start: Option<i64>) -> Self {
+    pub fn new(start: Start) -> Self {
         Self {
             open: BTreeMap::new(),
             waiting: BTreeSet::new(),
             next_ticket: 0,
-            end: start,
-            committed: start,
+            end: start.offset(),
+            committed: match start {
+                // It differs from every position, so the first commit mends it.
+                Start::Anew => Some(-1),
+                _ => start.offset(),
+            },
             furthest_begun: None,
             is_leaving: false,
         }
@@ -172,7 +201,7 @@ mod tests {
 
     /// A ledger with these offsets out with the bus, as unordered records.
     fn with_out(offsets: &[i64]) -> Ledger<i64> {
-        let mut ledger = Ledger::new(None);
+        let mut ledger = Ledger::new(Start::Beginning);
         for &offset in offsets {
             ledger.push(offset, offset, false);
             assert_eq!(ledger.hand_out().map(|(_, record)| *record), Some(offset));
@@ -250,7 +279,7 @@ mod tests {
         ) {
             // Offsets have gaps, as in a compacted topic.
             let offset = |record: usize| 2 * record as i64;
-            let mut ledger = Ledger::new(Some(0));
+            let mut ledger = Ledger::new(Start::At(0));
             let mut out: Vec<(Ticket, usize)> = Vec::new();
             let (mut read, mut done) = (0, vec![false; ordered.len()]);
             let wind_down = [Step::Take, Step::Finish(0)].into_iter().cycle();

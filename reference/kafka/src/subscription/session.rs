@@ -204,6 +204,21 @@ impl<'m> Session<'m> {
         self.member.standing.send_modify(|now| *now = standing);
     }
 
+    /// A consumer that closes before the answer to its first request to join never learns its
+    /// member id. It cannot leave, and the group waits a session timeout for it.
+    fn let_a_join_end(&mut self) {
+        const PATIENCE: Duration = Duration::from_millis(500);
+        let began = Instant::now();
+        while self.group.as_ref().is_some_and(Group::is_joining)
+            && self.listen().is_ok()
+            && !self.watch.link.is_lost()
+            && self.consumer.context().change().is_none()
+            && let Some(left) = PATIENCE.checked_sub(began.elapsed())
+        {
+            self.member.source.bell.collect(left);
+        }
+    }
+
     /// Commits what is finished, through any rebalance that is under way.
     fn finish(&mut self) -> Ending {
         /// A commit that a rebalance has refused is tried again this soon.
@@ -219,8 +234,8 @@ impl<'m> Session<'m> {
             let mut behind = leases.iter();
             let behind = behind.find(|lease| lease.ledger.lock().uncommitted().is_some());
             let Some(behind) = behind else { break };
-            if behind.has_ended() || Instant::now() >= deadline {
-                committed = Err(group.commit_failure());
+            if behind.has_ended() || group.commits().is_hopeless() || Instant::now() >= deadline {
+                committed = Err(group.commits().failure());
                 break;
             }
             let advanced = group.advance(member, &self.consumer);
@@ -241,6 +256,7 @@ impl Drop for Session<'_> {
     fn drop(&mut self) {
         self.solo.remember(self.member);
         self.member.inbox.remove(|_| true);
+        self.let_a_join_end();
         self.consumer.context().leave(&self.consumer);
     }
 }

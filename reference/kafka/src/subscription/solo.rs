@@ -5,15 +5,12 @@ use std::sync::Arc;
 
 use busproof::transport::TransportError;
 use rdkafka::consumer::Consumer as _;
-use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode};
-use rdkafka::topic_partition_list::TopicPartitionListElem;
-use rdkafka::{Offset, TopicPartitionList};
 
 use super::Member;
 use super::context::Consumer;
 use super::lane::{self, Starts};
-use crate::failure;
 use crate::native::admin::{Sighting, TopicId};
+use crate::{catalog, failure};
 
 /// It outlives a consumer, so that the next one misses nothing.
 #[derive(Default)]
@@ -57,7 +54,7 @@ impl Solo {
             },
         }
         self.topic = Some(sighting.id);
-        let start = |&partition: &i32| (partition, self.places.get(&partition).copied());
+        let start = |&partition: &i32| (partition, self.places.get(&partition).copied().into());
         let starts: Starts = partitions.iter().map(start).collect();
         lane::assign(member, consumer, &starts, |list| {
             let assigned = consumer.incremental_assign(list);
@@ -83,19 +80,8 @@ fn ends(
     member: &Member,
     consumer: &Consumer,
     partitions: &[i32],
-) -> KafkaResult<BTreeMap<i32, i64>> {
-    let mut list = TopicPartitionList::new();
-    for &partition in partitions {
-        // As a time, it stands for the latest offset.
-        list.add_partition_offset(&member.topic.name, partition, Offset::End)?;
-    }
-    let found = consumer.offsets_for_times(list, member.options.operation_timeout)?;
-    let end = |element: &TopicPartitionListElem<'_>| {
-        element.error()?;
-        match element.offset() {
-            Offset::Offset(end) => Ok((element.partition(), end)),
-            _ => Err(KafkaError::OffsetFetch(RDKafkaErrorCode::NoOffset)),
-        }
-    };
-    found.elements().iter().map(end).collect()
+) -> Result<BTreeMap<i32, i64>, TransportError> {
+    let named: Vec<_> = (partitions.iter().map(|&p| (&*member.topic.name, p))).collect();
+    let ends = catalog::ends(consumer.client(), &named, member.options.operation_timeout)?;
+    Ok(partitions.iter().copied().zip(ends).collect())
 }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use busproof::transport::TransportError;
+use busproof::transport::{Audience, TransportError};
 use parking_lot::Mutex;
 use rdkafka::consumer::Consumer as _;
 
 use super::Member;
 use super::context::Consumer;
 use crate::catalog::{self, Finding};
+use crate::failure;
 use crate::link::Link;
 use crate::threads::Mailbox;
 
@@ -57,13 +58,27 @@ impl Watch {
 
     fn check(&self, member: &Member, consumer: &Consumer) -> Result<(), TransportError> {
         let Member { options, topic, .. } = member;
+        let spec = &member.source.spec;
         let (client, patience) = (consumer.client(), options.readiness_timeout);
         self.link.reach(client, &topic.name, patience)?;
         let surveyed = catalog::survey(client, options, vec![topic.clone()], patience);
         // If the lookup itself fails, the last finding stands: another broker has just answered.
         let found = surveyed.ok().and_then(|found| found.into_values().next());
+        if self.has_grown(found.as_ref()) && matches!(spec.audience, Audience::Group(_)) {
+            // Only a listing of all topics makes librdkafka rebalance now. Frequent refreshes would
+            // too, but one that comes in the middle of a join can cost the member its partitions.
+            let listed = client.fetch_metadata(None, options.operation_timeout);
+            listed.map_err(|error| failure::from_client("find the new partitions", error))?;
+        }
         let mut finding = self.finding.lock();
         *finding = found.or(finding.take());
         finding.clone().transpose().map(drop)
+    }
+
+    fn has_grown(&self, found: Option<&Finding>) -> bool {
+        matches!(
+            (self.finding(), found),
+            (Some(Ok(was)), Some(Ok(is))) if was.id == is.id && was.partitions < is.partitions
+        )
     }
 }

@@ -17,6 +17,7 @@ use crate::subscription::Member;
 use crate::subscription::context::Consumer;
 use crate::subscription::lane::Starts;
 use crate::subscription::lease::Lease;
+use crate::subscription::ledger::Start;
 use crate::{failure, native};
 
 pub struct Commits {
@@ -56,8 +57,11 @@ impl Commits {
         }
         let start = |element: &TopicPartitionListElem<'_>| {
             element.error()?;
-            let offset = absolute(element).filter(|_| !self.tag.outdates(element.metadata()));
-            Ok((element.partition(), offset))
+            let start = match self.tag.outdates(element.metadata()) {
+                true => Start::Anew,
+                false => absolute(element).into(),
+            };
+            Ok((element.partition(), start))
         };
         (consumer.committed_offsets(list, member.options.readiness_timeout))
             .and_then(|committed| committed.elements().iter().map(start).collect())
@@ -74,7 +78,7 @@ impl Commits {
 
     /// From now on it commits at every chance.
     pub fn hurry(&mut self) {
-        (self.is_hurried, self.due) = (true, Instant::now());
+        (self.is_hurried, self.due, self.last_failure) = (true, Instant::now(), None);
     }
 
     /// Commits if it is time to.
@@ -136,6 +140,12 @@ impl Commits {
                 self.due = Instant::now() + member.options.recovery_interval;
             }
         }
+    }
+
+    /// Whether the last one failed in a way that another would too.
+    pub fn is_hopeless(&self) -> bool {
+        let is_lasting = |code| failure::is_missing(code) || !failure::kind(code).is_retryable();
+        self.last_failure.is_some_and(is_lasting)
     }
 
     pub fn failure(&self) -> TransportError {
