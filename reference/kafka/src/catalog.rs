@@ -15,6 +15,12 @@ use crate::{KafkaOptions, failure, native};
 /// A topic, or why it cannot be used. One that is simply missing is `Unroutable`.
 pub type Finding = Result<Sighting, TransportError>;
 
+/// Connects a new client sooner. librdkafka drops its first connection once it knows the cluster,
+/// and paces the next one like a reconnect, unless a request is for one broker as this is.
+pub fn greet(client: &Client<impl ClientContext>, topic: &str) {
+    let _ = admin::describe(client, &[topic], Duration::from_millis(500));
+}
+
 /// Blocks until there is a finding for each topic, by name. An error is about none of them.
 pub fn survey(
     client: &Client<impl ClientContext>,

@@ -62,8 +62,9 @@ impl Record {
     /// Of repeated headers the last counts. One that is null, or is not UTF-8, is left out.
     pub fn envelope(&self) -> Envelope {
         let text = |span: &Span| Text::try_from(self.bytes.slice(span.clone())).ok();
+        let name = |span: &Span| usual_name(&self.bytes[span.clone()]).or_else(|| text(span));
         let readable = self.headers.iter();
-        let readable = readable.filter_map(|(name, value)| text(name).zip(text(value.as_ref()?)));
+        let readable = readable.filter_map(|(key, value)| name(key).zip(text(value.as_ref()?)));
         let mut headers = Headers::with_capacity(self.headers.len());
         headers.extend(readable);
         let body = self.bytes.slice(self.value.clone().unwrap_or_default());
@@ -83,6 +84,20 @@ impl Record {
             headers: gained,
         }
     }
+}
+
+/// These need neither a check nor a share of the buffer.
+fn usual_name(name: &[u8]) -> Option<Text> {
+    const USUAL: [&str; 6] = [
+        header::CHANNEL,
+        header::CONTRACT,
+        header::MESSAGE_ID,
+        header::MESSAGE_TYPE,
+        header::SENT_AT,
+        header::CONTENT_TYPE,
+    ];
+    let usual = USUAL.into_iter().find(|usual| usual.as_bytes() == name);
+    usual.map(Text::from_static)
 }
 
 /// A record to send.

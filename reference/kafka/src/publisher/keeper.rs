@@ -94,8 +94,9 @@ impl Keeper {
         }));
 
         let client = self.sound_client(!outlets.is_empty())?;
-        let any_topic = self.used.first().map_or("busproof", |topic| &topic.name);
-        publisher.link.reach(client.native(), any_topic, patience)?;
+        publisher
+            .link
+            .reach(client.native(), self.any_topic(), patience)?;
         let findings = match catalog::survey(client.native(), options, topics, patience) {
             Ok(findings) => findings,
             Err(error) if is_preparing => return Err(error),
@@ -184,10 +185,16 @@ impl Keeper {
 
     fn install(&self) -> Result<Arc<Client>, TransportError> {
         let client = Client::start(&self.publisher, &self.application)?;
+        catalog::greet(client.native(), self.any_topic());
         *self.publisher.client.write() = Some(client.clone());
         // It asks for its producer id whenever metadata arrives, and otherwise after half a second.
         self.publisher.keeper.ring();
         Ok(client)
+    }
+
+    /// One to ask about, where only the exchange matters.
+    fn any_topic(&self) -> &str {
+        self.used.first().map_or("busproof", |topic| &topic.name)
     }
 
     fn retire(&self, patience: Duration) {

@@ -59,8 +59,8 @@ impl Group {
         exclusion == Some(TransportErrorKind::Unreachable)
     }
 
-    pub fn commits(&self) -> &Commits {
-        &self.commits
+    pub fn commits(&mut self) -> &mut Commits {
+        &mut self.commits
     }
 
     pub fn hear(&mut self, member: &Member, event: Event) {

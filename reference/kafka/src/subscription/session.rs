@@ -145,6 +145,9 @@ impl<'m> Session<'m> {
         if !link.is_lost() {
             inbox.resume();
         }
+        if let Some(group) = &mut self.group {
+            group.commits().withhold(link.is_lost());
+        }
         match self.consumer.client().fatal_error() {
             Some((_, reason)) => Err(interrupted(format!("the consumer has failed: {reason}"))),
             None => Ok(()),
@@ -209,8 +212,8 @@ impl<'m> Session<'m> {
     fn let_a_join_end(&mut self) {
         const PATIENCE: Duration = Duration::from_millis(500);
         let began = Instant::now();
-        while self.group.as_ref().is_some_and(Group::is_joining)
-            && self.listen().is_ok()
+        while self.listen().is_ok()
+            && self.group.as_ref().is_some_and(Group::is_joining)
             && !self.watch.link.is_lost()
             && self.consumer.context().change().is_none()
             && let Some(left) = PATIENCE.checked_sub(began.elapsed())

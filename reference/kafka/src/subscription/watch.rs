@@ -46,6 +46,7 @@ impl Watch {
     }
 
     fn run(&self, member: &Member, consumer: &Consumer) {
+        catalog::greet(consumer.client(), &member.topic.name);
         let interval = member.options.recovery_interval;
         while let Some(probes) = self.probes.collect(self.link.check_after(interval)) {
             let checked = self.check(member, consumer);

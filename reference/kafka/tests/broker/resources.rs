@@ -8,18 +8,23 @@ use tokio::runtime::Builder;
 
 use crate::rig::*;
 
-/// Those of the transport and of librdkafka.
+/// The transport's threads, and librdkafka's.
+const NAMES: [&str; 5] = [
+    "kafka-producer",
+    "kafka-reports",
+    "kafka-session",
+    "kafka-watch",
+    "rdk:",
+];
+
 fn threads() -> usize {
-    const NAMES: [&str; 5] = [
-        "kafka-producer",
-        "kafka-reports",
-        "kafka-session",
-        "kafka-watch",
-        "rdk:",
-    ];
+    threads_named(&NAMES)
+}
+
+fn threads_named(starts: &[&str]) -> usize {
     let threads = std::fs::read_dir("/proc/self/task").unwrap().flatten();
     let names = threads.filter_map(|t| std::fs::read_to_string(t.path().join("comm")).ok());
-    let is_ours = |name: &String| NAMES.iter().any(|start| name.starts_with(start));
+    let is_ours = |name: &String| starts.iter().any(|start| name.starts_with(start));
     names.filter(is_ours).count()
 }
 
@@ -84,7 +89,10 @@ pub async fn a_dropped_runtime_ends_without_its_broker(rig: &Rig<'_>) {
         let (mut held, subscription, transport) = started.await.unwrap();
         match is_silent {
             true => proxy.black_hole().await,
-            false => drop(proxy.refuse().await),
+            false => {
+                proxy.refuse().await;
+                held.revoked.cancelled().await;
+            }
         }
         // So that there is something to commit.
         held.ack().await.unwrap();
@@ -92,8 +100,15 @@ pub async fn a_dropped_runtime_ends_without_its_broker(rig: &Rig<'_>) {
         let began = Instant::now();
         drop((held, subscription, transport));
         assert!(began.elapsed() < Duration::from_millis(200));
-        no_threads_remain().await;
+        if is_silent {
+            // librdkafka cannot give up a commit that it has taken on, so its consumer must wait.
+            let others = async || threads_named(&NAMES[..3]) == 0;
+            eventually("only the consumer's own threads are left", others).await;
+        } else {
+            no_threads_remain().await;
+        }
         proxy.restore().await.unwrap();
+        no_threads_remain().await;
         eventually("the sockets are closed", async || proxy.open() == 0).await;
     }
 }

@@ -26,6 +26,7 @@ pub struct Commits {
     under_way: Option<Vec<(Arc<Lease>, i64)>>,
     due: Instant,
     is_hurried: bool,
+    is_withheld: bool,
     last_failure: Option<Code>,
 }
 
@@ -37,6 +38,7 @@ impl Commits {
             under_way: None,
             due: Instant::now(),
             is_hurried: false,
+            is_withheld: false,
             last_failure: None,
         }
     }
@@ -76,6 +78,11 @@ impl Commits {
         self.under_way.is_some()
     }
 
+    /// librdkafka would keep a commit, and with it a closed consumer, until a broker is back.
+    pub fn withhold(&mut self, is_cut_off: bool) {
+        self.is_withheld = is_cut_off;
+    }
+
     /// From now on it commits at every chance.
     pub fn hurry(&mut self) {
         (self.is_hurried, self.due, self.last_failure) = (true, Instant::now(), None);
@@ -90,6 +97,9 @@ impl Commits {
 
     /// Begins a commit, if there is anything to commit.
     pub fn send(&mut self, member: &Member, consumer: &Consumer) {
+        if self.is_withheld {
+            return;
+        }
         self.postpone(member.options.commit_interval);
         pass_markers(member, consumer);
         let behind = member
