@@ -43,9 +43,10 @@ pub async fn a_topic_made_again_between_checks_is_read_from_its_start(rig: &Rig<
     rig.delete_source().await;
     publish(&*rig.open().await, 100..110).await;
     proxy.restore().await.unwrap();
-    for subscription in &mut subscriptions {
-        while handle(subscription, 1).await != [100] {}
-        assert_eq!(handle(subscription, 9).await, Vec::from_iter(101..110));
+    for mut subscription in subscriptions {
+        while handle(&mut subscription, 1).await != [100] {}
+        assert_eq!(handle(&mut subscription, 9).await, Vec::from_iter(101..110));
+        subscription.close().await.unwrap();
     }
 }
 
@@ -143,6 +144,7 @@ pub async fn a_commit_that_fails_at_the_close_is_reported(rig: &Rig<'_>) {
     publish(&transport, 0..1).await;
     let mut held = receive(&mut subscription).await;
     proxy.refuse().await;
+    held.revoked.cancelled().await;
     held.ack().await.unwrap();
     let error = subscription.close().await.unwrap_err();
     assert!(error.message().contains("commit"), "{error}");
