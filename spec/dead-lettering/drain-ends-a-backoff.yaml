@@ -7,8 +7,8 @@ nodes:
 steps:
   - send: { from: worker, channel: orders, id: first, key: a, partition: 0 }
   - send: { from: worker, channel: orders, id: second, key: a, partition: 0 }
-  - send: { from: worker, channel: orders, id: other, key: b, partition: 1 }
   - handle: { id: first, then: fail }
+  - send: { from: worker, channel: orders, id: other, key: b, partition: 1 }
   - handle: { id: other }
   - stop: { node: worker }
     within: 5s

@@ -8,7 +8,9 @@ nodes:
 steps:
   - send: { from: peer, channel: orders, id: m1..2, key: a }
   - handle: { id: m1, then: fail }
+  - consumers: { node: worker, channel: orders, count: 1 }
+    throughout: 7500ms
   - entered: { id: m1 }
     not_before: 7500ms
-    within: 20s
   - handle: { id: m1..2 }
+  - lag: { node: worker, channel: orders, count: 0 }

@@ -1,6 +1,6 @@
 name: requests that finish behind a slow one are committed only with it
 requirements: [KAFKA-7]
-needs: [kafka]
+needs: [kafka, parallel-records]
 channels: { quotes: request }
 nodes:
   server: { handles: [quotes], with: { concurrency: 4 } }

@@ -3,7 +3,7 @@ requirements: [KAFKA-21]
 needs: [kafka]
 channels: { orders: event }
 nodes:
-  worker: { handles: [orders], with: { attempts: 1 } }
+  worker: { handles: [orders], with: { attempts: 1, compression: none } }
   peer: { sends: [orders] }
 steps:
   - stop: { node: worker }

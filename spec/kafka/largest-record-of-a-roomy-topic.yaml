@@ -3,7 +3,7 @@ requirements: [KAFKA-21]
 needs: [kafka]
 channels: { orders: event }
 nodes:
-  worker: { handles: [orders], start: false, with: { attempts: 1 } }
+  worker: { handles: [orders], start: false, with: { attempts: 1, compression: none } }
   peer: { sends: [orders], start: false }
 steps:
   - create_topic: { name: orders, max_message_bytes: 5000000 }

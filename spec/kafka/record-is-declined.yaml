@@ -4,7 +4,7 @@ needs: [kafka]
 channels: { orders: event }
 nodes:
   worker: { handles: [orders] }
-  peer: { sends: [orders], with: { max_body_bytes: 8000000 } }
+  peer: { sends: [orders], with: { max_body_bytes: 8000000, compression: none } }
 steps:
   - send: { from: peer, channel: orders, id: large, padding: 3000000, wait: false }
   - outcome: { id: large, is: error }

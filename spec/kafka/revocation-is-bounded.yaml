@@ -15,6 +15,6 @@ steps:
   - start: { node: new }
   - handlers: { node: new, count: 1 }
   - handle_all: { node: old, ids: [m1..3] }
-  - lag: { node: old, channel: orders, count: 1 }
-  - lag: { node: old, channel: orders, count: 1 }
-    throughout: 500ms
+  # The new member has one partition or two.
+  - lag: { node: old, channel: orders, count: 1, or_more: true }
+    throughout: 800ms

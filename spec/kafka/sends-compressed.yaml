@@ -2,6 +2,7 @@ name: a service sends with the codec that it was given
 requirements: [KAFKA-4]
 needs: [kafka]
 examples:
+  none: { codec: none }
   gzip: { codec: gzip }
   snappy: { codec: snappy }
   lz4: { codec: lz4 }

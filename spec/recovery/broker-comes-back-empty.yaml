@@ -7,6 +7,8 @@ steps:
   - send: { from: worker, channel: orders, id: old }
   - handle: { id: old }
   - network: { node: worker, becomes: refused }
+  - health: { node: worker, ready: false }
+    within: 5s
   - sabotage: { node: worker, channel: orders, queue: source, becomes: missing }
   - sabotage: { node: worker, channel: orders, queue: dead-letters, becomes: missing }
   - network: { node: worker, becomes: restored }

@@ -18,7 +18,8 @@ steps:
   - attempts: { id: m1, count: 1 }
     throughout: 400ms
   - network: { node: worker, becomes: refused }
-  - queued: { node: worker, channel: orders, count: 1 }
+  - health: { node: worker, ready: false }
+    within: 5s
   - network: { node: worker, becomes: restored }
   - health: { node: worker, ready: true }
     within: 15s

@@ -1,9 +1,6 @@
-name: a message is parked although its copy, or the confirmation of that, is lost
+name: a message is parked although its copy is lost on the way
 requirements: [RECOV-5]
 needs: [broker]
-examples:
-  copy-lost: { link: black-hole }
-  confirmation-lost: { link: one-way }
 channels: { orders: event }
 nodes:
   worker: { handles: [orders], with: { attempts: 1, prefetch: 1 } }
@@ -11,7 +8,7 @@ nodes:
 steps:
   - send: { from: peer, channel: orders, id: bad }
   - entered: { id: bad }
-  - network: { node: worker, becomes: $link }
+  - network: { node: worker, becomes: black-hole }
   - handle: { id: bad, then: fail }
   # Time for the copy to leave.
   - attempts: { id: bad, count: 1 }

@@ -10,6 +10,7 @@ steps:
   - handle: { id: old1..2 }
   - entered: { id: old3 }
   - sabotage: { node: worker, channel: orders, queue: source, becomes: missing }
+  - consumers: { node: worker, channel: orders, count: 1 }
   - health: { node: worker, ready: true }
     within: 15s
   - send: { from: peer, channel: orders, id: new1..5 }

@@ -9,6 +9,8 @@ steps:
   - send: { from: peer, channel: orders, id: old1..3 }
   - handle: { id: old1..3 }
   - network: { node: worker, becomes: refused }
+  - health: { node: worker, ready: false }
+    within: 5s
   - sabotage: { node: worker, channel: orders, queue: source, becomes: missing }
   - start: { node: replica }
   - stop: { node: replica }

@@ -11,6 +11,7 @@ steps:
   - send: { from: peer, channel: work, id: old1..3 }
   - handle: { id: old1..3 }
   - sabotage: { node: worker, channel: work, queue: source, becomes: missing }
+  - consumers: { node: worker, channel: work, count: 1 }
   - health: { node: worker, ready: true }
     within: 15s
   - send: { from: peer, channel: work, id: new1..5 }

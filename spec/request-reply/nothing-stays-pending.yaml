@@ -1,11 +1,14 @@
 name: calls that are answered, fail, time out, are given up or cannot be sent leave nothing behind
 requirements: [REPLY-12]
 channels: { quotes: request }
+partitions: 3
 nodes:
   server: { handles: [quotes], with: { concurrency: 64, prefetch: 64 } }
   caller: { sends: [quotes], with: { max_body_bytes: 4096 } }
 steps:
-  - send: { from: caller, channel: quotes, id: q1..3 }
+  - send: { from: caller, channel: quotes, id: q1, partition: 0 }
+  - send: { from: caller, channel: quotes, id: q2, partition: 1 }
+  - send: { from: caller, channel: quotes, id: q3, partition: 2 }
   - entered: { id: q1..3 }
   - health: { node: caller, pending_calls: 3 }
   - handle: { id: q1 }

@@ -7,8 +7,8 @@ nodes:
   one: { sends: [quotes], group: callers }
   two: { sends: [quotes], group: callers }
 steps:
-  - send: { from: one, channel: quotes, id: a1..4 }
-  - send: { from: two, channel: quotes, id: b1..4 }
+  - send: { from: one, channel: quotes, id: a1..4, partition: 0 }
+  - send: { from: two, channel: quotes, id: b1..4, partition: 1 }
   # Replies that go to the replicas in turn fail here, and those that all go to one fail below.
   - handle: { id: a1 }
   - outcome: { id: a1, is: ok }

@@ -76,10 +76,11 @@ pub enum Action {
     /// How many messages wait, undelivered, in a subscription's queue.
     Queued(Queued),
     /// How many offsets lie beyond what a group has committed, in all its partitions.
-    Lag(Queued),
+    Lag(Lag),
     /// How many consumers the broker knows for a subscription.
     Consumers(Consumers),
-    /// All the messages in a stopped subscriber's queue, which the witness takes out.
+    /// All the messages in a stopped subscriber's queue. Make it the last step on that queue: the
+    /// witness takes them out where the broker allows.
     Waiting(Contents),
     /// All the dead letters that a subscription has made and that were not replayed.
     DeadLetters(Contents),
@@ -143,7 +144,8 @@ impl Action {
             Cancelled(step) | Running(step) => step.node.as_deref(),
             Attempts(step) => step.node.as_deref(),
             Bounce(step) => Some(&step.node),
-            Queued(step) | Lag(step) => Some(&step.node),
+            Queued(step) => Some(&step.node),
+            Lag(step) => Some(&step.node),
             Consumers(step) => Some(&step.node),
             Waiting(step) | DeadLetters(step) => Some(&step.node),
             Tamper(step) => Some(&step.node),

@@ -30,6 +30,8 @@ pub const QUEUE_LIMITS: &str = "queue-limits";
 pub const SINGLE_MESSAGES: &str = "single-messages";
 /// Those queues are logs, whose partitions go to consumers whole and are settled by offset.
 pub const PARTITIONS: &str = "partitions";
+/// Requests of one partition that have no key can run side by side.
+pub const PARALLEL_RECORDS: &str = "parallel-records";
 /// Those queues end with the process.
 pub const VOLATILE: &str = "volatile";
 /// The subject's own transport is HTTP.

@@ -22,7 +22,7 @@ pub use error::{Problem, SpecError};
 pub use requirement::{Level, Requirement};
 pub use scenario::{ChannelKind, NodeSpec, Readiness, Scenario, Step, StubCall, StubSpec};
 pub use schema::scenario_schema;
-pub use settings::{Settings, Span};
+pub use settings::{Codec, Settings, Span};
 pub use spec::{Chapter, Spec};
 
 /// The version of the specification's format and of its embedded text.

@@ -6,16 +6,20 @@ const MOST: u32 = 500;
 
 type Action = Map<String, Value>;
 
-/// A range in `ids` becomes its members, and one in `id` makes an action for each.
+/// A range in a list becomes its members, and one in `id` makes an action for each.
 pub(crate) fn expand(mut action: Action) -> Result<Vec<Action>, String> {
     let Some((name, Value::Object(fields))) = action.iter_mut().next() else {
         return Ok(vec![action]);
     };
-    if let Some(Value::Array(ids)) = fields.get_mut("ids") {
-        let lists: Result<Vec<_>, _> = ids.iter().map(members).collect();
-        *ids = lists?.concat();
-        if ids.len() > MOST as usize {
-            return Err(format!("`ids` is over the limit of {MOST} messages"));
+    for key in ["ids", "failing"] {
+        let Some(Value::Array(ids)) = fields.get_mut(key) else {
+            continue;
+        };
+        for written in std::mem::take(ids) {
+            ids.extend(members(&written)?);
+            if ids.len() > MOST as usize {
+                return Err(format!("`{key}` is over the limit of {MOST} messages"));
+            }
         }
     }
     let Some(range) = fields.get("id") else {

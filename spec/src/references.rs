@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::action::{Action, Ending};
+use crate::action::{Action, Damage, Ending, Queue};
 use crate::capability::{BROKER, HTTP, KAFKA, RABBITMQ};
 use crate::parse::Mistake;
 use crate::{ChannelKind, NodeSpec, Scenario, Step};
@@ -70,10 +70,8 @@ fn check_timing(step: &Step) -> Result<(), String> {
     let action = &step.action;
     let pending = matches!(action, Outcome(outcome) if outcome.is == Ending::Pending);
     let lasts = pending
-        || matches!(
-            action,
-            Health(_) | Running(_) | Attempts(_) | Handlers(_) | Lag(_) | Connections(_)
-        );
+        || matches!(action, Health(_) | Running(_) | Attempts(_) | Handlers(_))
+        || matches!(action, Lag(_) | Consumers(_) | Connections(_));
     let has_cause = !pending
         && matches!(
             action,
@@ -122,7 +120,8 @@ fn check_place(scenario: &Scenario, step: &Step) -> Result<(), String> {
         Terminate(_) | Exited(_) if !node.hosted => {
             return Err(format!("`{name}` is not `hosted`"));
         }
-        Queued(step) | Lag(step) => Some(&step.channel),
+        Queued(step) => Some(&step.channel),
+        Lag(step) => Some(&step.channel),
         Consumers(step) => Some(&step.channel),
         Waiting(step) | DeadLetters(step) => Some(&step.channel),
         Tamper(step) => Some(&step.channel),
@@ -171,6 +170,10 @@ fn check_messages<'a>(action: &'a Action, sent: &mut BTreeSet<&'a str>) -> Resul
 fn check_values(scenario: &Scenario, action: &Action) -> Result<(), String> {
     use Action::*;
     let networked = [BROKER, KAFKA, RABBITMQ, HTTP].map(|c| scenario.needs.contains(c));
+    let tampered = |id: &String| {
+        let mut actions = scenario.steps.iter().map(|step| &step.action);
+        actions.any(|action| matches!(action, Tamper(step) if step.id == *id))
+    };
     Err(match action {
         Send(step) if step.padding > MAX_PADDING => "`padding` is over the limit of 64 MiB",
         Handle(step) if step.padding > MAX_PADDING => "`padding` is over the limit of 64 MiB",
@@ -180,6 +183,18 @@ fn check_values(scenario: &Scenario, action: &Action) -> Result<(), String> {
         }
         Send(step) if step.partition >= Some(scenario.partitions) => {
             "`partition` counts from 0, and is not below the scenario's `partitions`"
+        }
+        Tamper(step) if step.headers.keys().any(|name| name.starts_with(':')) => {
+            "a header that starts with `:` can only be read"
+        }
+        Waiting(step) | DeadLetters(step) if step.intact && !step.ids.iter().all(tampered) => {
+            "`intact` compares with what a `tamper` step left, and a message has none"
+        }
+        Sabotage(step)
+            if step.queue == Queue::DeadLetters
+                && !matches!(step.becomes, Damage::Missing | Damage::Unusable) =>
+        {
+            "dead letters can only become `missing` or `unusable`"
         }
         HandleAll(step) if step.ids.is_empty() => "`handle_all` needs `ids`",
         CreateTopic(_) | DeleteTopic(_) | Topics(_) if scenario.nodes.is_empty() => {

@@ -45,14 +45,30 @@ pub struct Settings<D = Span> {
     pub max_body_bytes: Option<u32>,
     /// On Kafka: whether the node creates the topics that it lacks.
     pub create_topics: Option<bool>,
-    /// On Kafka: the codec with which it sends: `gzip`, `snappy`, `lz4` or `zstd`.
-    pub compression: Option<String>,
+    /// On Kafka: the codec with which it sends.
+    pub compression: Option<Codec>,
     /// On Kafka: how long a silent member keeps its partitions.
     pub session_timeout: Option<D>,
     /// On Kafka: how long a member that does not poll keeps them.
     pub max_poll_interval: Option<D>,
     /// On Kafka: how long a member that must give up a partition waits for its handlers.
     pub revocation_timeout: Option<D>,
+}
+
+/// How a batch of records is compressed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Codec {
+    /// Not at all.
+    None,
+    /// With gzip.
+    Gzip,
+    /// With Snappy.
+    Snappy,
+    /// With LZ4.
+    Lz4,
+    /// With Zstandard.
+    Zstd,
 }
 
 /// A duration with its unit, such as `250ms` or `30s`. A bare number is refused.

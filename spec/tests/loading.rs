@@ -171,6 +171,22 @@ fn mistakes_are_reported_with_file_line_and_cause() {
             "attempts: { id: m1..2, count: 0 }\n    throughout: 1s",
         ),
         ("orders, id: m1", "orders, id: m1, partition: 1"),
+        (
+            "sends: [orders]",
+            "sends: [orders], with: { compression: gzpi }",
+        ),
+        (
+            "handle: { id: m1 }",
+            "tamper: { node: worker, channel: orders, id: m1, headers: { \":key\": b } }",
+        ),
+        (
+            "handle: { id: m1 }",
+            "waiting: { node: worker, channel: orders, ids: [m1], intact: true }",
+        ),
+        (
+            "handle: { id: m1 }",
+            "sabotage: { node: worker, channel: orders, queue: dead-letters, becomes: occupied }",
+        ),
         ("steps:", "partitions: 2\nsteps:"),
         ("sends: [orders]", "sends: [orders], per_replica: [other]"),
     ];

@@ -83,6 +83,13 @@ pub(crate) fn kafka() -> Vec<Mutant> {
             subject: over(KafkaRig, TransportFault::OverlooksPauses),
         },
         Mutant {
+            name: "ready-whenever-metadata-comes",
+            requirement: "KAFKA-16",
+            scenario: "kafka::no-member-is-not-ready",
+            check: "health",
+            subject: over(KafkaRig, TransportFault::ProbesOnlyTheBroker),
+        },
+        Mutant {
             name: "topics-are-always-created",
             requirement: "KAFKA-17",
             scenario: "kafka::missing-topics-are-listed",

@@ -20,6 +20,8 @@ pub(crate) enum TransportFault {
     SubscribesLate,
     /// It never finds out whether the broker is there.
     HasNoProbe,
+    /// Its probe has a client of its own, and knows nothing of the subscriptions.
+    ProbesOnlyTheBroker,
     /// A send that fails is reported as a success.
     SwallowsSendErrors,
     /// Messages are acknowledged as they are fetched.
@@ -61,8 +63,13 @@ impl<R: QueueRig> QueueRig for Faulty<R> {
 
     fn transport(&self, plan: &Plan) -> Result<FaultyTransport, LaunchError> {
         let inner = Arc::new(self.rig.transport(plan)?);
+        let apart = self.fault == TransportFault::ProbesOnlyTheBroker;
         Ok(FaultyTransport {
             inner,
+            prober: apart
+                .then(|| self.rig.transport(plan))
+                .transpose()?
+                .map(|t| Arc::new(t) as _),
             fault: self.fault,
             has_sent: Default::default(),
             latest_call: Arc::default(),
@@ -85,6 +92,7 @@ impl<R: QueueRig> QueueRig for Faulty<R> {
 #[derive(Clone)]
 pub(crate) struct FaultyTransport {
     inner: Arc<dyn Transport>,
+    prober: Option<Arc<dyn Transport>>,
     fault: TransportFault,
     has_sent: busproof::CancellationToken,
     latest_call: Arc<Mutex<Text>>,
@@ -99,6 +107,9 @@ impl Transport for FaultyTransport {
     }
 
     async fn open(&self, usage: &Usage) -> Result<(), TransportError> {
+        if let Some(prober) = &self.prober {
+            prober.open(&Usage::new(usage.application.clone())).await?;
+        }
         self.inner.open(usage).await
     }
 
@@ -115,7 +126,9 @@ impl Transport for FaultyTransport {
     }
 
     fn probe(&self) -> Option<&dyn Probe> {
-        self.inner
+        self.prober
+            .as_ref()
+            .unwrap_or(&self.inner)
             .probe()
             .filter(|_| self.fault != TransportFault::HasNoProbe)
     }

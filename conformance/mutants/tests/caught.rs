@@ -15,8 +15,12 @@ use libtest_mimic::{Completion, Failed, Trial};
 
 fn check(mutant: Mutant, spec: Spec, brokers: Arc<Brokers>) -> Result<Completion, Failed> {
     let mut runner = Runner::new(spec, vec![mutant.subject], brokers);
-    // Most of these wait in vain for something.
-    runner.patience = Duration::from_secs(5);
+    // Most of these wait in vain for something. Some first wait for a Kafka session to end.
+    runner.patience = Duration::from_secs(if mutant.scenario.starts_with("kafka::") {
+        10
+    } else {
+        5
+    });
     let filter = Some(mutant.scenario.to_owned());
     let report = runner.run(
         &Selection {

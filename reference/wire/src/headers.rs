@@ -29,8 +29,7 @@ impl Headers {
 
     /// Sets a header, replacing any earlier value.
     pub fn insert(&mut self, name: impl Into<Text>, value: impl Into<Text>) {
-        let name = name.into();
-        let name = lowered(&name).map_or(name, Text::from);
+        let name = in_lower_case(name.into());
         match self.search(&name) {
             Ok(index) => self.0[index].1 = value.into(),
             Err(index) => self.0.insert(index, (name, value.into())),
@@ -86,11 +85,24 @@ fn lowered(name: &str) -> Option<String> {
     (!plain).then(|| name.chars().flat_map(char::to_lowercase).collect())
 }
 
+fn in_lower_case(name: Text) -> Text {
+    lowered(&name).map_or(name, Text::from)
+}
+
 impl<N: Into<Text>, V: Into<Text>> Extend<(N, V)> for Headers {
     fn extend<I: IntoIterator<Item = (N, V)>>(&mut self, headers: I) {
-        for (name, value) in headers {
-            self.insert(name, value);
-        }
+        // One sort, since inserting each would take quadratic time for a message with very many.
+        let headers = headers.into_iter();
+        self.0
+            .extend(headers.map(|(name, value)| (in_lower_case(name.into()), value.into())));
+        self.0.sort_by(|(one, _), (other, _)| one.cmp(other));
+        self.0.dedup_by(|later, earlier| {
+            let is_repeat = later.0 == earlier.0;
+            if is_repeat {
+                std::mem::swap(later, earlier);
+            }
+            is_repeat
+        });
     }
 }
 

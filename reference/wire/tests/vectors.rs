@@ -155,3 +155,13 @@ proptest! {
         prop_assert_eq!(Problem::read(500, "", &Problem::write(&fault, "id")), fault);
     }
 }
+
+#[test]
+fn of_repeated_headers_the_last_counts() {
+    let mut headers = busproof_wire::Headers::from_iter([("b", "old"), ("c", "kept")]);
+    headers.extend([("B", "1"), ("a", "2"), ("b", "3"), ("A", "4")]);
+    let all = headers
+        .iter()
+        .map(|(name, value)| format!("{name}={value}"));
+    assert_eq!(Vec::from_iter(all), ["a=4", "b=3", "c=kept"]);
+}

@@ -15,6 +15,21 @@ pub struct Queued {
     pub count: u64,
 }
 
+/// A group's lag.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Lag {
+    /// A member of the group, running or not.
+    pub node: String,
+    /// The channel.
+    pub channel: String,
+    /// The count of offsets.
+    pub count: u64,
+    /// Whether a higher count will do.
+    #[serde(default)]
+    pub or_more: bool,
+}
+
 /// The consumers of a queue.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

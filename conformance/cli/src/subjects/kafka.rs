@@ -4,7 +4,8 @@ use busproof::wire::header;
 use busproof_conformance::harness::{
     BrokerKind, Description, InputAddress, LaunchError, Plan, QueueAddress,
 };
-use busproof_conformance::spec::capability::{BROKER, PEERS, QUEUES};
+use busproof_conformance::spec::Codec;
+use busproof_conformance::spec::capability::{BROKER, PARALLEL_RECORDS, PEERS, QUEUES};
 use busproof_kafka::{Compression, Kafka, KafkaOptions, Sasl};
 use busproof_kit::QueueRig;
 use percent_encoding::percent_decode_str;
@@ -54,13 +55,13 @@ fn options(plan: &Plan) -> Result<KafkaOptions, LaunchError> {
         options.max_body_bytes = bytes as usize;
     }
     options.create_topics = planned.create_topics.unwrap_or(options.create_topics);
-    options.compression = match planned.compression.as_deref() {
+    options.compression = match planned.compression {
         None => options.compression,
-        Some("gzip") => Compression::Gzip,
-        Some("snappy") => Compression::Snappy,
-        Some("lz4") => Compression::Lz4,
-        Some("zstd") => Compression::Zstd,
-        Some(other) => return Err(LaunchError::Unsupported(format!("the codec `{other}`"))),
+        Some(Codec::None) => Compression::None,
+        Some(Codec::Gzip) => Compression::Gzip,
+        Some(Codec::Snappy) => Compression::Snappy,
+        Some(Codec::Lz4) => Compression::Lz4,
+        Some(Codec::Zstd) => Compression::Zstd,
     };
     Ok(options)
 }
@@ -71,7 +72,7 @@ impl QueueRig for KafkaRig {
     fn describe(&self) -> Description {
         Description {
             broker: Some(BrokerKind::Kafka),
-            ..super::description("kafka", &[BROKER, PEERS, QUEUES])
+            ..super::description("kafka", &[BROKER, PARALLEL_RECORDS, PEERS, QUEUES])
         }
     }
 

@@ -25,12 +25,8 @@ impl Stage<'_> {
     pub async fn gather(&mut self, action: &Action, facts: &Facts<'_>) -> Result<(), Abort> {
         match action {
             Action::HandleAll(step) => self.end_handlers(step, facts),
-            Action::Queued(step) | Action::Lag(step) => {
-                let (place, name) = self.queue(&step.node, &step.channel, Queue::Source)?;
-                let count = self.witnessed(self.witness()?.count(&name)).await?;
-                self.recorder.record(Event::Counted(place, count));
-                Ok(())
-            }
+            Action::Queued(step) => self.count(&step.node, &step.channel).await,
+            Action::Lag(step) => self.count(&step.node, &step.channel).await,
             Action::Consumers(step) => {
                 let (place, name) = self.queue(&step.node, &step.channel, Queue::Source)?;
                 let membership = self.witnessed(self.witness()?.consumers(&name)).await?;
@@ -147,6 +143,13 @@ impl Stage<'_> {
         let (place, name) = self.queue(&step.node, &step.channel, Queue::Source)?;
         self.put(place, &name, &step.id, letter, Change::Nothing)
             .await
+    }
+
+    async fn count(&self, node: &str, channel: &str) -> Result<(), Abort> {
+        let (place, name) = self.queue(node, channel, Queue::Source)?;
+        let count = self.witnessed(self.witness()?.count(&name)).await?;
+        self.recorder.record(Event::Counted(place, count));
+        Ok(())
     }
 
     async fn take(&self, place: &Place, name: &QueueAddress) -> Result<Vec<RawMessage>, Abort> {

@@ -96,7 +96,7 @@ impl Facts<'_> {
             Action::Attempts(attempts) => self.attempt_count(attempts),
             Action::Queued(queued) => self.queued(queued),
             Action::Lag(lag) => awaited(self.lag(lag), step),
-            Action::Consumers(consumers) => self.consumers(consumers),
+            Action::Consumers(consumers) => awaited(self.consumers(consumers), step),
             Action::Topics(topics) => self.topics(topics),
             Action::Reply(_) if self.current.acted => Ok(()),
             Action::Reply(_) => broken("the handler sees where to reply", "it does not"),

@@ -45,7 +45,7 @@ impl KafkaWitness {
         format!("{}{name}", self.prefix)
     }
 
-    /// The offsets, in each partition, that are neither committed nor taken.
+    /// The offsets, in each partition, that are not committed.
     async fn left(
         &self,
         queue: &QueueAddress,
@@ -60,8 +60,7 @@ impl KafkaWitness {
             }
             None => Offsets::new(),
         };
-        let taken = self.taken.lock().get(queue).cloned().unwrap_or_default();
-        for (partition, offset) in committed.into_iter().chain(taken) {
+        for (partition, offset) in committed {
             if let Some(range) = left.get_mut(&partition) {
                 range.start = range.start.max(offset);
             }
@@ -70,9 +69,8 @@ impl KafkaWitness {
     }
 
     async fn remove(&self, topics: &[&str]) -> Result<(), WitnessError> {
-        let mut taken = std::mem::take(&mut *self.taken.lock());
-        taken.retain(|queue, _| !topics.contains(&queue.name.as_str()));
-        *self.taken.lock() = taken;
+        let stays = |queue: &QueueAddress| !topics.contains(&queue.name.as_str());
+        self.taken.lock().retain(|queue, _| stays(queue));
         self.cluster.delete(topics).await
     }
 
@@ -108,7 +106,9 @@ impl QueueWitness for KafkaWitness {
 
     async fn take(&self, queue: &QueueAddress) -> Result<Vec<RawMessage>, WitnessError> {
         let (mut messages, mut reached) = (Vec::new(), Offsets::new());
-        for (partition, range) in self.left(queue).await? {
+        let taken = self.taken.lock().get(queue).cloned().unwrap_or_default();
+        for (partition, mut range) in self.left(queue).await? {
+            range.start = range.start.max(taken.get(&partition).copied().unwrap_or(0));
             reached.insert(partition, range.end);
             messages.extend(self.cluster.read(&queue.name, partition, range).await?);
         }

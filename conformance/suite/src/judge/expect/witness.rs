@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use busproof_spec::action::{
-    Answer, Connections, Consumers, Contents, Link, Queue, Queued, Topics,
+    Answer, Connections, Consumers, Contents, Lag, Link, Queue, Queued, Topics,
 };
 use busproof_spec::capability;
 use serde_json::Value;
@@ -41,17 +41,20 @@ impl Facts<'_> {
         running.count() as u64
     }
 
-    pub(super) fn lag(&self, step: &Queued) -> Checked {
+    pub(super) fn lag(&self, step: &Lag) -> Checked {
         let what = format!("the lag of `{}` on `{}`", step.node, step.channel);
-        same(&what, Some(step.count), self.current.count)
+        match self.current.count {
+            Some(lag) if step.or_more && lag > step.count => Ok(()),
+            lag => same(&what, Some(step.count), lag),
+        }
     }
 
     pub(super) fn consumers(&self, step: &Consumers) -> Checked {
         let (seen, channel) = (self.current.membership, &step.channel);
         let what = format!("the number of consumers of `{channel}`");
-        same(&what, Some(step.count), seen.map(|seen| seen.count)).map_err(not_yet)?;
+        same(&what, Some(step.count), seen.map(|seen| seen.count))?;
         if step.settled && seen.is_some_and(|seen| seen.rebalancing) {
-            return waiting(
+            return broken(
                 format!("each partition of `{channel}` has an owner"),
                 "one has none",
             );

@@ -60,12 +60,9 @@ impl Facts<'_> {
             Event::Took(place, messages) => self.took(place, messages),
             Event::Put(place, id, message) => self.put_back(place, id, message),
             Event::Sabotaged(place, Damage::Missing | Damage::Unusable) => {
-                // What the queue held went with it, through no fault of the subject.
-                self.subscribed
-                    .entry(place.clone())
-                    .and_modify(|since| *since = now);
-                self.redelivery_provoked = true;
+                self.emptied(|source| source == place, now);
             }
+            Event::TopicDeleted(name) => self.emptied(|source| source.channel == *name, now),
             Event::Called(id, Some(channel)) => {
                 self.sends.insert(id.clone(), Send::new(channel, now));
             }
@@ -75,7 +72,6 @@ impl Facts<'_> {
             Event::Called(_, None)
             | Event::Sabotaged(..)
             | Event::TopicCreated(_)
-            | Event::TopicDeleted(_)
             | Event::SubjectBroke(_)
             | Event::Unsupported(_)
             | Event::RigBroke(_) => {}
@@ -110,6 +106,16 @@ impl Facts<'_> {
                 handler.left.get_or_insert(now);
             }
         }
+    }
+
+    /// What these queues held went with them, through no fault of the subject.
+    fn emptied(&mut self, is_gone: impl Fn(&Place) -> bool, now: Moment) {
+        let gone = self
+            .subscribed
+            .iter_mut()
+            .filter(|(place, _)| is_gone(place));
+        gone.for_each(|(_, since)| *since = now);
+        self.redelivery_provoked = true;
     }
 
     fn step_ended(&mut self) {
