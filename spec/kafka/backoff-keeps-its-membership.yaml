@@ -3,7 +3,7 @@ requirements: [KAFKA-13]
 needs: [kafka]
 channels: { orders: event }
 nodes:
-  worker: { handles: [orders], with: { max_poll_interval: 6s, backoff: 10s, max_backoff: 10s } }
+  worker: { handles: [orders], with: { max_poll_interval: 6s, revocation_timeout: 2s, backoff: 10s, max_backoff: 10s } }
   peer: { sends: [orders] }
 steps:
   - send: { from: peer, channel: orders, id: m1..2, key: a }

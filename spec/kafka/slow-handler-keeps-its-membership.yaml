@@ -3,8 +3,8 @@ requirements: [KAFKA-13]
 needs: [kafka]
 channels: { orders: event }
 nodes:
-  one: { handles: [orders], group: workers, with: { max_poll_interval: 6s, prefetch: 1 } }
-  two: { handles: [orders], group: workers, with: { max_poll_interval: 6s, prefetch: 1 } }
+  one: { handles: [orders], group: workers, with: { max_poll_interval: 6s, revocation_timeout: 2s, prefetch: 1 } }
+  two: { handles: [orders], group: workers, with: { max_poll_interval: 6s, revocation_timeout: 2s, prefetch: 1 } }
   peer: { sends: [orders] }
 steps:
   - consumers: { node: one, channel: orders, count: 2 }

@@ -21,6 +21,11 @@ pub fn greet(client: &Client<impl ClientContext>, topic: &str) {
     let _ = admin::describe(client, &[topic], Duration::from_millis(500));
 }
 
+/// The time for a lookup on which a probe waits. It goes to one broker, which may be the silent one.
+pub fn routine_patience(options: &KafkaOptions) -> Duration {
+    options.readiness_timeout / 3
+}
+
 /// Blocks until there is a finding for each topic, by name. An error is about none of them.
 pub fn survey(
     client: &Client<impl ClientContext>,

@@ -58,7 +58,17 @@ pub fn consumer(options: &KafkaOptions, application: &str, group_id: &str) -> Cl
         // A probe, and a partition that has room again, wait behind a fetch that finds nothing.
         .set("fetch.wait.max.ms", "100")
         .set("fetch.error.backoff.ms", "100");
-    with_raw(config, options, &options.consumer_settings)
+    let mut config = with_raw(config, options, &options.consumer_settings);
+    // They say whether the coordinator is connected, so no raw setting changes this.
+    config.set("statistics.interval.ms", millis(pulse(options)));
+    config
+}
+
+/// How often a consumer checks on its leaders and its coordinator.
+pub fn pulse(options: &KafkaOptions) -> Duration {
+    const CHECKS_IN_A_TIMEOUT: u32 = 5;
+    let pulse = options.operation_timeout.min(options.session_timeout) / CHECKS_IN_A_TIMEOUT;
+    pulse.max(Duration::from_millis(10))
 }
 
 fn common(options: &KafkaOptions, application: &str) -> ClientConfig {

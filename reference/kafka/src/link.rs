@@ -94,9 +94,14 @@ impl Link {
         /// Lets librdkafka notice that a connection is gone, and choose another.
         const PAUSE: Duration = Duration::from_millis(10);
         let deadline = Instant::now() + patience;
+        // The first broker that is asked may be the one silent one.
+        let mut first_try = Some(patience / 3);
         while let Some(left) = deadline.checked_duration_since(Instant::now()) {
             let losses = self.0.borrow().losses;
-            if client.fetch_metadata(Some(topic), left).is_err() {
+            if client
+                .fetch_metadata(Some(topic), first_try.take().unwrap_or(left))
+                .is_err()
+            {
                 std::thread::sleep(PAUSE);
             } else if self.restore(losses) {
                 return Ok(());

@@ -31,7 +31,6 @@ pub fn is_connection_failure(code: Code) -> bool {
     )
 }
 
-/// They come only if `statistics.interval.ms` is set.
 pub fn statistics(json: &[u8]) {
-    tracing::info!(target: TARGET, facility = "STATS", "{}", String::from_utf8_lossy(json));
+    tracing::trace!(target: TARGET, facility = "STATS", "{}", String::from_utf8_lossy(json));
 }

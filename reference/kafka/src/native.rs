@@ -12,6 +12,7 @@ use rdkafka::bindings as sys;
 use rdkafka::client::Client;
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
 use rdkafka::error::RDKafkaErrorCode;
+use rdkafka::message::BorrowedMessage;
 use rdkafka::{ClientContext, TopicPartitionList};
 
 /// Begins a commit whose result reaches [`ConsumerContext::commit_callback`]. rdkafka's own
@@ -45,6 +46,13 @@ pub fn offsets_for_times(
     let (client, patience) = (client.native_ptr(), millis(patience));
     // SAFETY: both outlive the call, and nothing else can see the list meanwhile.
     checked(unsafe { sys::rd_kafka_offsets_for_times(client, list.ptr(), patience) })
+}
+
+/// Whether a record that failed was refused or never sent, on every try.
+pub fn is_surely_not_stored(record: &BorrowedMessage<'_>) -> bool {
+    // SAFETY: the record outlives the call.
+    let status = unsafe { sys::rd_kafka_message_status(record.ptr()) };
+    status == sys::rd_kafka_msg_status_t::RD_KAFKA_MSG_STATUS_NOT_PERSISTED
 }
 
 fn millis(duration: Duration) -> i32 {

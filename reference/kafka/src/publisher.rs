@@ -12,7 +12,7 @@ use busproof::wire::Text;
 use parking_lot::RwLock;
 use rdkafka::error::RDKafkaErrorCode as Code;
 
-use self::client::{Client, PRESUMED, Report};
+use self::client::{Client, Failed, PRESUMED, Report};
 use self::keeper::{Keeper, Question};
 pub use self::outlet::Outlet;
 use self::outlet::Outlets;
@@ -102,28 +102,32 @@ impl Publisher {
         outlet: &Arc<Outlet>,
         draft: &Draft<'_>,
     ) -> Result<(), TransportError> {
-        let mut is_repeated = false;
+        let (mut may_be_stored, mut has_lost_a_producer) = (false, false);
         let confirmed = async {
             loop {
                 let report = self.enqueue(outlet, draft).await?;
-                match report.await.unwrap_or(Err(Code::PurgeInflight)) {
-                    Ok(()) => return Ok(()),
-                    Err(code) if failure::is_missing(code) => outlet.doubt(),
+                let purged = || Err(Failed::unsure(Code::PurgeInflight));
+                let Err(failed) = report.await.unwrap_or_else(|_| purged()) else {
+                    return Ok(());
+                };
+                may_be_stored |= failed.may_be_stored;
+                match failed.code {
+                    code if failure::is_missing(code) => outlet.doubt(),
                     // It was waiting in a partition that librdkafka has removed.
-                    Err(Code::BrokerDestroy) => outlet.doubt(),
-                    Err(PRESUMED) => is_repeated = true,
+                    Code::BrokerDestroy => outlet.doubt(),
+                    PRESUMED => {}
                     // The usual cause is a topic that was made again, and knows no sequence.
-                    Err(code) if ends_the_producer(code) && !is_repeated => {
-                        is_repeated = true;
+                    code if ends_the_producer(code) && !has_lost_a_producer => {
+                        has_lost_a_producer = true;
                         outlet.doubt();
                     }
-                    Err(code) => return Err(outlet.failure(code)),
+                    code => return Err(outlet.failure(code)),
                 }
             }
         };
         let limit = self.options.confirm_timeout;
         match failure::within(limit, "get a confirmation", confirmed).await {
-            Err(error) if is_repeated => Err(error.perhaps_delivered()),
+            Err(error) if may_be_stored => Err(error.perhaps_delivered()),
             outcome => outcome,
         }
     }

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Duration;
+
+use crate::KafkaOptions;
 
 /// Settings that are passed to librdkafka, by its names.
 ///
@@ -63,9 +66,26 @@ pub fn canonical(name: &str) -> &str {
     }
 }
 
-/// Why a setting may not be changed, by its [`canonical`] name.
-pub fn objection(name: &str) -> Option<&'static str> {
+/// Why a setting may not have this value, by its [`canonical`] name.
+pub fn objection(options: &KafkaOptions, name: &str, value: &str) -> Option<&'static str> {
+    let is_at_most = |limit: Duration| {
+        let millis = value.trim().parse();
+        millis.is_ok_and(|millis| Duration::from_millis(millis) <= limit)
+    };
     Some(match name {
+        "partitioner" if value.trim() == "random" => "the records of a key keep to one partition",
+        "max.poll.interval.ms" if is_at_most(options.revocation_timeout) => {
+            "a rebalance would end before `revocation_timeout`"
+        }
+        "enable.ssl.certificate.verification" | "ssl.endpoint.identification.algorithm"
+            if options.tls.is_some() =>
+        {
+            "with `tls`, the broker's certificate and name are verified"
+        }
+        "check.crcs" => "a damaged record is never handled",
+        "socket.timeout.ms" | "socket.connection.setup.timeout.ms" => {
+            "it follows `operation_timeout`"
+        }
         "acks"
         | "enable.idempotence"
         | "enable.gapless.guarantee"

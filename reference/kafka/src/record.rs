@@ -1,13 +1,14 @@
 //! Records as they are on the wire, and as the bus sees them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use busproof::transport::{Intent, Outgoing};
 use busproof::wire::{DeadLetter, Envelope, Headers, Text, header};
 use bytes::Bytes;
-use rdkafka::message::OwnedHeaders;
+use rdkafka::message::{Header, OwnedHeaders};
 
-use crate::native::headers::{self, RawHeader};
+use crate::native::headers::RawHeader;
 
 /// Where a message was read. A handler finds it among the extensions of its context.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -124,13 +125,18 @@ impl<'a> Draft<'a> {
     }
 
     pub fn native_headers(&self) -> OwnedHeaders {
-        headers::write(self.all_headers())
+        let list = OwnedHeaders::new_with_capacity(self.raw_headers.len() + self.headers.len());
+        self.all_headers().fold(list, |list, (name, value)| {
+            list.insert(Header { key: &name, value })
+        })
     }
 
-    fn all_headers(&self) -> impl Iterator<Item = RawHeader<'a>> {
+    /// The protocol has only names in UTF-8.
+    fn all_headers(&self) -> impl Iterator<Item = (Cow<'a, str>, Option<&'a [u8]>)> {
+        let raw = self.raw_headers.iter();
+        let raw = raw.map(|&(name, value)| (String::from_utf8_lossy(name), value));
         let texts = self.headers.iter();
-        let texts = texts.map(|(name, value)| (str::as_bytes(name), Some(str::as_bytes(value))));
-        self.raw_headers.iter().copied().chain(texts)
+        raw.chain(texts.map(|(name, value)| (Cow::from(&**name), Some(str::as_bytes(value)))))
     }
 }
 
@@ -151,6 +157,13 @@ mod tests {
         (b"cl-dead-letter-\xff", Some(b"earlier")),
     ];
 
+    fn as_sent<'a>(headers: &[RawHeader<'a>]) -> Vec<(Cow<'a, str>, Option<&'a [u8]>)> {
+        let named = headers.iter();
+        named
+            .map(|&(name, value)| (String::from_utf8_lossy(name), value))
+            .collect()
+    }
+
     #[test]
     fn the_bus_sees_the_last_of_each_header_that_is_text() {
         let envelope = Record::copy(Some(b"\xff"), None, ODD).envelope();
@@ -170,7 +183,7 @@ mod tests {
         let mut expected = ODD[..6].to_vec();
         expected.push((b"cl-dead-letter-group", Some(b"g")));
         let copy = record.dead_letter(&gained);
-        assert_eq!(copy.all_headers().collect::<Vec<_>>(), expected);
+        assert_eq!(copy.all_headers().collect::<Vec<_>>(), as_sent(&expected));
     }
 
     #[test]
@@ -208,7 +221,7 @@ mod tests {
             let gained = Headers::new();
             let copy = record.dead_letter(&gained);
             prop_assert_eq!((copy.key, copy.value), (key.as_deref(), value.as_deref()));
-            prop_assert_eq!(copy.all_headers().collect::<Vec<_>>(), headers);
+            prop_assert_eq!(copy.all_headers().collect::<Vec<_>>(), as_sent(&headers));
         }
     }
 }

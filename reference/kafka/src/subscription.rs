@@ -2,8 +2,8 @@
 //!
 //! Each partition has a queue of its own inside librdkafka, which the [inbox](inbox) reads on the
 //! runtime, without blocking and only when the bus can take a record. A queue that fills up is not
-//! fetched. All else happens on two threads: the [session](session) takes part in the group, and
-//! the [watch](watch) checks the broker and the topic.
+//! fetched. All else happens on three threads: the [session] takes part in the group, the [watch]
+//! checks the broker and the topic, and the [pulse] checks the leaders and the coordinator.
 
 mod context;
 mod group;
@@ -11,6 +11,7 @@ mod inbox;
 mod lane;
 mod lease;
 mod ledger;
+mod pulse;
 mod session;
 mod solo;
 mod watch;

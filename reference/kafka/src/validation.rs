@@ -130,7 +130,7 @@ fn raw_settings(options: &KafkaOptions) -> Vec<String> {
     let typed = security::settings(options);
     let objection = |name: &str, value: &str| {
         let canonical = raw::canonical(name);
-        if let Some(why) = raw::objection(canonical) {
+        if let Some(why) = raw::objection(options, canonical, value) {
             Some(format!("cannot be changed: {why}"))
         } else if typed.iter().any(|(taken, _)| *taken == canonical) {
             Some("cannot be changed: it follows `sasl` and `tls`".to_owned())
@@ -285,6 +285,9 @@ mod tests {
             ("delivery.timeout.ms", "1"),
             ("message.send.max.retries", "0"),
             ("topic.blacklist", ".*"),
+            ("topic.partitioner", "random"),
+            ("check.crcs", "false"),
+            ("max.poll.interval.ms", "10000"),
             ("security.protocol", "plaintext"),
         ] {
             let options = KafkaOptions {

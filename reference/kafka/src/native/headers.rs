@@ -1,11 +1,11 @@
-//! Headers whose names are bytes. rdkafka panics on a name that is not UTF-8.
+//! Reading headers whose names are bytes. rdkafka panics on a name that is not UTF-8.
 
 use std::ffi::CStr;
 use std::ptr;
 
 use rdkafka::bindings as sys;
 use rdkafka::error::RDKafkaErrorCode;
-use rdkafka::message::{BorrowedMessage, Header, OwnedHeaders};
+use rdkafka::message::BorrowedMessage;
 
 use super::{checked, slice};
 
@@ -33,14 +33,4 @@ pub fn read<'m>(message: &'m BorrowedMessage<'_>) -> Result<Vec<RawHeader<'m>>, 
         }
         Ok(headers)
     }
-}
-
-/// A list of headers to send.
-pub fn write<'a>(headers: impl Iterator<Item = RawHeader<'a>>) -> OwnedHeaders {
-    let list = OwnedHeaders::new_with_capacity(headers.size_hint().0);
-    headers.fold(list, |list, (name, value)| {
-        // SAFETY: `insert` only passes the address and the length of the name to librdkafka.
-        let key = unsafe { std::str::from_utf8_unchecked(name) };
-        list.insert(Header { key, value })
-    })
 }

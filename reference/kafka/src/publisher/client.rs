@@ -17,10 +17,26 @@ use crate::failure::code_of;
 use crate::link::Link;
 use crate::record::Draft;
 use crate::threads::Mailbox;
-use crate::{config, failure, log};
+use crate::{config, failure, log, native};
 
 /// What became of a record.
-pub type Report = oneshot::Receiver<Result<(), Code>>;
+pub type Report = oneshot::Receiver<Result<(), Failed>>;
+
+/// Why a record is not confirmed.
+pub struct Failed {
+    pub code: Code,
+    /// An earlier try may have got through, whatever became of the last.
+    pub may_be_stored: bool,
+}
+
+impl Failed {
+    pub fn unsure(code: Code) -> Self {
+        Self {
+            code,
+            may_be_stored: true,
+        }
+    }
+}
 
 /// The report for a record that librdkafka only presumes to be stored, because a later batch was.
 /// A broker that does not know a producer yet takes any sequence number, so the record may be lost.
@@ -116,13 +132,16 @@ impl ClientContext for Context {
 }
 
 impl ProducerContext for Context {
-    type DeliveryOpaque = Box<oneshot::Sender<Result<(), Code>>>;
+    type DeliveryOpaque = Box<oneshot::Sender<Result<(), Failed>>>;
 
     fn delivery(&self, result: &DeliveryResult<'_>, reporter: Self::DeliveryOpaque) {
         let outcome = match result {
-            Ok(record) if record.offset() < 0 => Err(PRESUMED),
+            Ok(record) if record.offset() < 0 => Err(Failed::unsure(PRESUMED)),
             Ok(_) => Ok(()),
-            Err((error, _)) => Err(code_of(error)),
+            Err((error, record)) => Err(Failed {
+                code: code_of(error),
+                may_be_stored: !native::is_surely_not_stored(record),
+            }),
         };
         // The sender may have stopped waiting.
         let _ = reporter.send(outcome);

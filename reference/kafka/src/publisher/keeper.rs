@@ -97,6 +97,10 @@ impl Keeper {
         publisher
             .link
             .reach(client.native(), self.any_topic(), patience)?;
+        let patience = match is_preparing {
+            true => patience,
+            false => catalog::routine_patience(options),
+        };
         let findings = match catalog::survey(client.native(), options, topics, patience) {
             Ok(findings) => findings,
             Err(error) if is_preparing => return Err(error),

@@ -11,6 +11,7 @@ use rdkafka::consumer::{BaseConsumer, Consumer as _, ConsumerContext, RebalanceP
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::types::RDKafkaRespErr;
 use rdkafka::{ClientContext, TopicPartitionList};
+use serde::Deserialize;
 
 use crate::failure::{self, code_of};
 use crate::log;
@@ -27,6 +28,18 @@ pub struct Context {
     heard: AtomicU64,
     is_leaving: AtomicBool,
     has_let_go: AtomicBool,
+    lacks_coordinator: AtomicBool,
+}
+
+/// The part of librdkafka's statistics that is about the group.
+#[derive(Deserialize)]
+struct Statistics {
+    cgrp: GroupStatistics,
+}
+
+#[derive(Deserialize)]
+struct GroupStatistics {
+    state: String,
 }
 
 pub enum Event {
@@ -56,6 +69,11 @@ impl Context {
                 return Ok(std::mem::take(&mut self.events.lock()));
             }
         }
+    }
+
+    /// As of the latest statistics.
+    pub fn has_coordinator(&self) -> bool {
+        !self.lacks_coordinator.load(Relaxed)
     }
 
     pub fn change(&self) -> Option<Change> {
@@ -106,6 +124,9 @@ impl ClientContext for Context {
 
     fn stats_raw(&self, json: &[u8]) {
         log::statistics(json);
+        if let Ok(Statistics { cgrp }) = serde_json::from_slice(json) {
+            self.lacks_coordinator.store(cgrp.state != "up", Relaxed);
+        }
         self.hear(None);
     }
 

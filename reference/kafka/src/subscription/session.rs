@@ -11,6 +11,7 @@ use tokio::sync::oneshot;
 use super::Member;
 use super::context::{Consumer, Context, Event};
 use super::group::Group;
+use super::pulse::Pulse;
 use super::solo::Solo;
 use super::watch::Watch;
 use crate::native::admin::{Sighting, TopicId};
@@ -54,10 +55,11 @@ pub fn run(member: &Arc<Member>, report: oneshot::Sender<Ending>) {
 /// The life of one consumer.
 struct Session<'m> {
     member: &'m Arc<Member>,
-    /// Declared before `_dismissal`, so that the watch's thread is left to drop it.
+    /// Declared before `_dismissal`, so that one of the other threads is left to drop it.
     consumer: Arc<Consumer>,
     _dismissal: Dismissal,
     watch: Arc<Watch>,
+    pulse: Arc<Pulse>,
     /// The topic that it reads, once it has seen one.
     topic: Option<TopicId>,
     /// Set once it has asked to join.
@@ -65,11 +67,12 @@ struct Session<'m> {
     solo: &'m mut Solo,
 }
 
-struct Dismissal(Arc<Watch>);
+struct Dismissal(Arc<Watch>, Option<Arc<Pulse>>);
 
 impl Drop for Dismissal {
     fn drop(&mut self) {
         self.0.probes.close();
+        self.1.iter().for_each(|pulse| pulse.end.close());
     }
 }
 
@@ -91,11 +94,15 @@ impl<'m> Session<'m> {
         consumer.set_nonempty_callback(move || source.bell.ring());
         let consumer = Arc::new(consumer);
         let watch = Watch::start(member, consumer.clone())?;
+        let mut dismissal = Dismissal(watch.clone(), None);
+        let pulse = Pulse::start(member, consumer.clone())?;
+        dismissal.1 = Some(pulse.clone());
         Ok(Self {
             member,
             consumer,
-            _dismissal: Dismissal(watch.clone()),
+            _dismissal: dismissal,
             watch,
+            pulse,
             topic: None,
             group: None,
             solo,
@@ -142,7 +149,9 @@ impl<'m> Session<'m> {
                 group.hear(self.member, event);
             }
         }
-        if !link.is_lost() {
+        if self.pulse.is_evicted() {
+            inbox.suspend();
+        } else if !link.is_lost() {
             inbox.resume();
         }
         if let Some(group) = &mut self.group {
@@ -202,7 +211,11 @@ impl<'m> Session<'m> {
             None => Err(absence.unwrap_or_else(unread)),
         };
         let obstacles = self.member.inbox.each(|lane| lane.obstacle());
-        let standing = reading.and(failure::combined(obstacles));
+        let standing = self
+            .pulse
+            .standing()
+            .and(reading)
+            .and(failure::combined(obstacles));
         let standing = standing.map(|()| self.watch.clone());
         self.member.standing.send_modify(|now| *now = standing);
     }

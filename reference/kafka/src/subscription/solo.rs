@@ -43,7 +43,7 @@ impl Solo {
             return Ok(());
         }
         match self.topic {
-            Some(topic) if topic == sighting.id => {}
+            Some(topic) if topic == sighting.id || topic == 0 => {}
             Some(_) => self.places.clear(),
             None => match ends(member, consumer, &partitions) {
                 Ok(ends) => self.places = ends,

@@ -62,7 +62,12 @@ impl Watch {
         let spec = &member.source.spec;
         let (client, patience) = (consumer.client(), options.readiness_timeout);
         self.link.reach(client, &topic.name, patience)?;
-        let surveyed = catalog::survey(client, options, vec![topic.clone()], patience);
+        let surveyed = catalog::survey(
+            client,
+            options,
+            vec![topic.clone()],
+            catalog::routine_patience(options),
+        );
         // If the lookup itself fails, the last finding stands: another broker has just answered.
         let found = surveyed.ok().and_then(|found| found.into_values().next());
         if self.has_grown(found.as_ref()) && matches!(spec.audience, Audience::Group(_)) {

@@ -205,9 +205,13 @@ impl Tag {
         }
     }
 
-    /// Offsets from anybody else, or mirrored from another cluster, are taken as they are.
+    /// Offsets from anybody else, or mirrored from another cluster, are taken as they are. So are
+    /// those from before topics had ids.
     fn outdates(&self, committed: &str) -> bool {
-        committed.starts_with(&self.text[..self.cluster_end]) && committed != self.text
+        let (cluster, own) = self.text.split_at(self.cluster_end);
+        let is_id = |id: &str| id.bytes().any(|digit| digit != b'0');
+        let other = committed.strip_prefix(cluster);
+        other.is_some_and(|other| other != own && is_id(other) && is_id(own))
     }
 }
 
@@ -219,7 +223,14 @@ mod tests {
     fn only_an_offset_of_another_topic_in_this_cluster_is_ignored() {
         let tag = Tag::new("east", 1);
         assert!(tag.outdates(&Tag::new("east", 2).text));
-        for kept in [&tag.text, &Tag::new("west", 2).text, "", "by hand"] {
+        assert!(!Tag::new("east", 0).outdates(&tag.text));
+        for kept in [
+            &tag.text,
+            &Tag::new("east", 0).text,
+            &Tag::new("west", 2).text,
+            "",
+            "by hand",
+        ] {
             assert!(!tag.outdates(kept), "{kept}");
         }
     }
