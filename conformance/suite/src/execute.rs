@@ -11,8 +11,10 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use busproof_fixtures::Broker;
+use busproof_fixtures::{Broker, FaultProxy};
 use busproof_spec::{Action, Scenario, Step};
+use futures_util::future::join_all;
+use tokio::runtime::Runtime;
 use tokio::time::{Instant, timeout_at};
 
 use self::stage::Stage;
@@ -58,8 +60,8 @@ pub(crate) fn execute(job: Job) -> History {
                 let runtime = tokio::runtime::Builder::new_current_thread()
                     .enable_all()
                     .build()?;
-                runtime.block_on(Execution::new(&job, recorder, heartbeat).run());
-                runtime.shutdown_background();
+                let links = runtime.block_on(Execution::new(&job, recorder, heartbeat).run());
+                std::thread::Builder::new().spawn(|| linger(runtime, links))?;
                 std::io::Result::Ok(())
             }
         });
@@ -83,6 +85,18 @@ pub(crate) fn execute(job: Job) -> History {
     recorder.read(<[_]>::to_vec)
 }
 
+/// Lets the clients of removed nodes reach the broker once more, now that no verdict depends on it.
+fn linger(runtime: Runtime, links: Vec<FaultProxy>) {
+    const LAST_CALLS: Duration = Duration::from_secs(2);
+    if !links.is_empty() {
+        runtime.block_on(async move {
+            join_all(links.iter().map(FaultProxy::restore)).await;
+            tokio::time::sleep(LAST_CALLS).await;
+        });
+    }
+    runtime.shutdown_background();
+}
+
 struct Execution<'j> {
     job: &'j Job,
     recorder: Recorder,
@@ -103,7 +117,8 @@ impl<'j> Execution<'j> {
         }
     }
 
-    async fn run(mut self) {
+    /// Returns the links that should outlast it.
+    async fn run(mut self) -> Vec<FaultProxy> {
         let played = self.play().await.unwrap_or_else(|abort| {
             self.recorder.record(*abort);
             false
@@ -117,6 +132,7 @@ impl<'j> Execution<'j> {
         if let Err(abort) = ended.and(self.stage.clean_up().await) {
             self.recorder.record(*abort);
         }
+        self.stage.into_needed_links()
     }
 
     /// Whether every step was met.

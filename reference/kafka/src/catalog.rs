@@ -27,11 +27,13 @@ pub fn routine_patience(options: &KafkaOptions) -> Duration {
 }
 
 /// Blocks until there is a finding for each topic, by name. An error is about none of them.
+/// Once `is_wanted` says no it creates nothing, since an answer can come long after a stop.
 pub fn survey(
     client: &Client<impl ClientContext>,
     options: &KafkaOptions,
     topics: Vec<Topic>,
     patience: Duration,
+    is_wanted: impl Fn() -> bool,
 ) -> Result<BTreeMap<String, Finding>, TransportError> {
     let deadline = Instant::now() + options.operation_timeout;
     let mut findings = BTreeMap::new();
@@ -49,6 +51,9 @@ pub fn survey(
                 let finding = described.map_err(|code| unusable(&topic, code));
                 findings.insert(topic.name, finding);
             }
+        }
+        if !is_wanted() {
+            return Err(failure::closed());
         }
         open = Vec::new();
         let outcomes = create(client, options, &missing, deadline)?;

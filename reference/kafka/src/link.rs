@@ -49,6 +49,14 @@ impl Link {
         }
     }
 
+    /// Takes in a confirmation, which comes in order with the errors.
+    pub fn hear_a_broker(&self) {
+        if self.is_lost() {
+            let losses = self.0.borrow().losses;
+            self.restore(losses);
+        }
+    }
+
     pub fn is_lost(&self) -> bool {
         self.0.borrow().is_lost
     }

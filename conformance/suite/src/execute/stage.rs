@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use busproof_fixtures::{Broker, FaultProxy};
+use busproof_fixtures::{Broker, BrokerKind, FaultProxy};
 use busproof_spec::capability;
 use futures_util::FutureExt;
 use tokio::net::TcpStream;
@@ -217,8 +217,19 @@ impl<'j> Stage<'j> {
         for name in self.job.scenario.nodes.keys() {
             removed = removed.and(self.remove(name).await);
         }
-        self.links.clear();
+        for link in self.links.values() {
+            link.refuse().await;
+        }
         removed
+    }
+
+    /// The links that a client in this process may need in order to end. librdkafka keeps its
+    /// threads and sockets for as long as no broker has answered its last commit.
+    pub fn into_needed_links(self) -> Vec<FaultProxy> {
+        let broker = self.job.broker.as_ref();
+        let kafka = broker.filter(|broker| broker.kind() == BrokerKind::Kafka);
+        let routed = |link: FaultProxy| kafka.map(|broker| broker.route(&link)).map(|()| link);
+        self.links.into_values().filter_map(routed).collect()
     }
 
     pub async fn clean_up(&mut self) -> Result<(), Abort> {

@@ -143,6 +143,10 @@ impl ProducerContext for Context {
                 may_be_stored: !native::is_surely_not_stored(record),
             }),
         };
+        if outcome.is_ok() {
+            // First, so that this sender's next send is not refused.
+            self.link.hear_a_broker();
+        }
         // The sender may have stopped waiting.
         let _ = reporter.send(outcome);
         self.unreported.fetch_sub(1, Ordering::Relaxed);

@@ -101,7 +101,9 @@ impl Keeper {
             true => patience,
             false => catalog::routine_patience(options),
         };
-        let findings = match catalog::survey(client.native(), options, topics, patience) {
+        let findings = match catalog::survey(client.native(), options, topics, patience, || {
+            !publisher.keeper.is_closed()
+        }) {
             Ok(findings) => findings,
             Err(error) if is_preparing => return Err(error),
             // Another broker has just answered, so the next round may do better.

@@ -67,6 +67,7 @@ impl Watch {
             options,
             vec![topic.clone()],
             catalog::routine_patience(options),
+            || !member.is_dismissed(),
         );
         // If the lookup itself fails, the last finding stands: another broker has just answered.
         let found = surveyed.ok().and_then(|found| found.into_values().next());

@@ -9,11 +9,12 @@ use tokio::runtime::Builder;
 use crate::rig::*;
 
 /// The transport's threads, and librdkafka's.
-const NAMES: [&str; 5] = [
+const NAMES: [&str; 6] = [
     "kafka-producer",
     "kafka-reports",
     "kafka-session",
     "kafka-watch",
+    "kafka-pulse",
     "rdk:",
 ];
 
