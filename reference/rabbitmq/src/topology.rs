@@ -134,21 +134,60 @@ impl Queue {
     /// Makes sure of its exchange and its binding. It fails if the queue is gone.
     pub async fn bind(&self, channel: &Channel) -> Result<(), TransportError> {
         self.exchange.declare(channel).await?;
+        self.set_binding(channel, FieldTable::default(), true).await
+    }
+
+    /// Fails if the exchange is gone. One that is deleted in the middle of a `bind` can leave a
+    /// binding that routes nothing, and that the broker takes for sound when it is bound again.
+    pub async fn check_exchange(&self, channel: &Channel) -> Result<(), TransportError> {
+        let (Exchange { name, kind }, passive) = (&self.exchange, true);
+        let options = ExchangeDeclareOptions {
+            passive,
+            ..Default::default()
+        };
+        let found =
+            channel.exchange_declare(name.clone(), kind.clone(), options, FieldTable::default());
+        found
+            .await
+            .map_err(|error| failure::of_operation(format_args!("find {}", self.exchange), &error))
+    }
+
+    /// Makes its binding anew. Another one routes meanwhile, in case it was sound.
+    pub async fn replace_binding(&self, channel: &Channel) -> Result<(), TransportError> {
+        let (own, mut stand_in) = (FieldTable::default(), FieldTable::default());
+        stand_in.insert("x-stand-in".into(), AMQPValue::Boolean(true));
+        self.exchange.declare(channel).await?;
+        for (arguments, exists) in [
+            (&stand_in, true),
+            (&own, false),
+            (&own, true),
+            (&stand_in, false),
+        ] {
+            self.set_binding(channel, arguments.clone(), exists).await?;
+        }
+        Ok(())
+    }
+
+    async fn set_binding(
+        &self,
+        channel: &Channel,
+        arguments: FieldTable,
+        exists: bool,
+    ) -> Result<(), TransportError> {
         let (queue, exchange, key) = (
             self.name.clone(),
             self.exchange.name.clone(),
             self.key.clone(),
         );
-        channel
-            .queue_bind(
-                queue,
-                exchange,
-                key,
-                Default::default(),
-                FieldTable::default(),
-            )
-            .await
-            .map_err(|error| failure::of_operation(format_args!("bind {self}"), &error))
+        let set = match exists {
+            true => {
+                channel
+                    .queue_bind(queue, exchange, key, Default::default(), arguments)
+                    .await
+            }
+            false => channel.queue_unbind(queue, exchange, key, arguments).await,
+        };
+        set.map_err(|error| failure::of_operation(format_args!("bind {self}"), &error))
     }
 }
 

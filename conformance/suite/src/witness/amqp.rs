@@ -175,7 +175,7 @@ impl QueueWitness for AmqpWitness {
         if matches!(damage, Damage::Unbound | Damage::WithoutExchange) {
             let (exchange, key) = binding.ok_or(NO_EXCHANGE)?;
             let (channel, exchange) = (self.channel().await?, name(exchange)?);
-            return Ok(match damage {
+            match damage {
                 Damage::Unbound => {
                     channel
                         .queue_unbind(name(queue)?, exchange, name(key)?, Default::default())
@@ -186,7 +186,8 @@ impl QueueWitness for AmqpWitness {
                         .exchange_delete(exchange, Default::default())
                         .await?
                 }
-            });
+            }
+            return Ok(());
         }
         // Full for ever, and locked against every other connection.
         let mut unusable = FieldTable::default();

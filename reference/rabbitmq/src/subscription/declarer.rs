@@ -27,6 +27,8 @@ struct Desk {
     channel: Option<Channel>,
     /// When the last successful declaration of the dead-letter queue began.
     dead_letters_declared: Option<Instant>,
+    /// Whether the last renewal of the binding failed or was dropped.
+    is_binding_suspect: bool,
 }
 
 impl Declarer {
@@ -72,7 +74,14 @@ impl Declarer {
     /// Restores the exchange and the binding. The broker tells a consumer of the loss of neither.
     pub async fn rebind(&self) -> Result<(), TransportError> {
         let mut desk = self.desk.lock().await;
-        self.source.bind(&self.channel(&mut desk).await?).await
+        let channel = self.channel(&mut desk).await?;
+        match std::mem::replace(&mut desk.is_binding_suspect, true) {
+            true => self.source.replace_binding(&channel).await?,
+            false => self.source.bind(&channel).await?,
+        }
+        self.source.check_exchange(&channel).await?;
+        desk.is_binding_suspect = false;
+        Ok(())
     }
 
     /// Closes its channel, and deletes the source queue if that is this subscription's alone.
