@@ -44,6 +44,10 @@ impl Drop for Open {
 impl Kafka {
     /// A transport that has not yet connected. It needs no runtime until it is opened.
     pub fn new(options: KafkaOptions) -> Self {
+        // Left to librdkafka, OpenSSL would free itself as the process exits, under the feet of
+        // clients that are still closing in the background.
+        #[cfg(feature = "tls")]
+        openssl_sys::init();
         Self {
             options: Arc::new(options),
             open: RwLock::new(None),

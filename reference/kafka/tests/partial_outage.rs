@@ -42,6 +42,8 @@ fn three_brokers() -> BaseProducer {
 
 impl Member {
     async fn join(session_timeout: Duration) -> Self {
+        // Before the host, which would otherwise be the first to initialise OpenSSL.
+        drop(Kafka::new(KafkaOptions::new("unused:9092")));
         let host = three_brokers();
         let cluster = host.client().mock_cluster().unwrap();
         cluster.create_topic("orders", 1, 1).unwrap();
