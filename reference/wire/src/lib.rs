@@ -1,8 +1,9 @@
-//! What busproof puts on the wire: envelopes, headers, faults and names. No I/O.
+//! What busproof puts on the wire: envelopes, codecs, headers, faults and names. No I/O.
 //!
 //! The formats are AnyProtocol's. This is the only crate that the conformance suite shares with
 //! the bus it judges, so every format here is pinned by literal vectors in `tests/`.
 
+pub mod codec;
 mod dead_letter;
 mod envelope;
 pub mod fault;
