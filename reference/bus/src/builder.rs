@@ -9,7 +9,7 @@ use crate::outbound::RouteKey;
 use crate::transport::Transport;
 use crate::{
     Authorizer, Bus, Client, ConfigError, Context, Endpoint, Event, HandlerError, HandlerService,
-    Invocation, Operation, Publisher, Service, Settings,
+    Invocation, Operation, Publisher, Serializer, Service, Settings,
 };
 
 /// Declares what a bus serves and sends, and over what. See [`Bus::builder`].
@@ -21,6 +21,7 @@ pub struct BusBuilder {
     application: Text,
     settings: Settings,
     transports: Vec<(String, Arc<dyn Transport>)>,
+    serializers: Vec<(String, Arc<dyn Serializer>)>,
     inbound: Vec<(Endpoint, Intake)>,
     outbound: Vec<Outbound>,
     filters: Vec<Box<dyn Fn(HandlerService) -> HandlerService + Send>>,
@@ -86,6 +87,7 @@ impl BusBuilder {
             application: application.into(),
             settings: Settings::default(),
             transports: Vec::new(),
+            serializers: Vec::new(),
             inbound: Vec::new(),
             outbound: Vec::new(),
             filters: Vec::new(),
@@ -103,6 +105,13 @@ impl BusBuilder {
     pub fn transport(mut self, name: &str, transport: impl Transport) -> Self {
         self.transports
             .push((wiring::key(name), Arc::new(transport)));
+        self
+    }
+
+    /// Replaces JSON as the format of payloads on the transport with this name.
+    pub fn serializer(mut self, transport: &str, serializer: impl Serializer) -> Self {
+        self.serializers
+            .push((wiring::key(transport), Arc::new(serializer)));
         self
     }
 

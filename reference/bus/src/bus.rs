@@ -5,11 +5,14 @@ use std::sync::Arc;
 use busproof_wire::Text;
 use indexmap::IndexMap;
 use tokio::sync::watch;
+use tokio::task::coop;
+use tokio::time::Instant;
 
 use crate::inbound::{Dispatcher, Feed, Router};
-use crate::lifecycle::{self, Lifecycle};
+use crate::lifecycle::{self, Lifecycle, bounded};
 use crate::outbound::{RouteKey, Routes};
-use crate::transport::{Transport, Usage};
+use crate::serializer::Payloads;
+use crate::transport::{Outgoing, Sender, Transport, TransportError, TransportErrorKind, Usage};
 use crate::{
     Admission, Authorizer, BusBuilder, Caller, Client, Error, Event, Fault, Health, Publisher,
     Settings, StartError, State, StopReport,
@@ -42,6 +45,24 @@ pub(crate) struct Link {
     pub usage: Usage,
     /// The handlers that it serves directly, by channel.
     pub served: IndexMap<Text, Router>,
+    pub payloads: Payloads,
+}
+
+impl Link {
+    /// The builder checked the transport's capabilities, so only one that changes them has none.
+    pub fn sender(&self) -> Result<&dyn Sender, TransportError> {
+        let lost = || TransportError::new(TransportErrorKind::Invalid, "the transport cannot send");
+        self.transport.sender().ok_or_else(lost)
+    }
+
+    /// Sends into a queue, in the order in which these futures are first polled.
+    pub async fn send(&self, message: &Outgoing, deadline: Instant) -> Result<(), TransportError> {
+        // Once a task has used up its Tokio budget, its sends would be put off and then resume in
+        // any order. It yields afterwards instead.
+        let sent = bounded(deadline, coop::unconstrained(self.sender()?.send(message))).await;
+        coop::consume_budget().await;
+        sent
+    }
 }
 
 impl Bus {
@@ -124,7 +145,7 @@ impl Bus {
         Health::assess(&self.0).await
     }
 
-    /// How many of its calls await a reply from a queue.
+    /// How many of its calls and streams await a message from a queue.
     pub fn pending_calls(&self) -> usize {
         let run = self.0.lifecycle.run();
         run.map_or(0, |run| run.replies.pending())

@@ -2,12 +2,14 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use busproof_wire::{Envelope, Headers, header};
+use busproof_wire::{Bytes, Envelope, Headers, header};
 use http::Extensions;
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::bus::Core;
 use crate::outbound::{Outbox, RouteKey};
+use crate::serializer::Payloads;
 use crate::{Caller, Client, Error, Event, Operation, Publisher};
 
 /// What a handler knows of the message in hand, and its way of sending more. Cheap to clone.
@@ -20,6 +22,7 @@ pub struct Context(pub(crate) Arc<Attempt>);
 
 pub(crate) struct Attempt {
     pub core: Arc<Core>,
+    pub link: usize,
     pub operation: Arc<Operation>,
     pub envelope: Arc<Envelope>,
     pub extensions: Option<Arc<Extensions>>,
@@ -27,9 +30,15 @@ pub(crate) struct Attempt {
     pub deadline: Option<SystemTime>,
     pub cancellation: CancellationToken,
     pub outbox: Outbox,
+    /// Weak, so that a context which outlives its handler does not keep the stream open.
+    pub items: Option<mpsc::WeakSender<Bytes>>,
 }
 
 impl Context {
+    pub(crate) fn payloads(&self) -> &Payloads {
+        &self.0.core.wiring.links[self.0.link].payloads
+    }
+
     /// The operation that is being handled.
     pub fn operation(&self) -> &Operation {
         &self.0.operation
@@ -70,8 +79,8 @@ impl Context {
     /// Cancelled when the work is no longer wanted: the drain timeout or the caller's deadline has
     /// passed, the caller has hung up, or the broker has taken the message back.
     ///
-    /// Return any error soon after; it costs no attempt. Success still counts. A handler that
-    /// carries on is left alone, except by a stop, which drops it after the cancel timeout.
+    /// Return any error soon after; it costs no attempt. Success still counts, except from a
+    /// stream. A handler that carries on is left alone, except by a stop, which drops it after the cancel timeout.
     pub fn cancellation(&self) -> &CancellationToken {
         &self.0.cancellation
     }

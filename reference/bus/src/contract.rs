@@ -1,12 +1,14 @@
 //! What services offer each other, with no word of how it travels.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use busproof_wire::{MessageType, Text, naming};
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{CallOptions, Caller, Endpoint, Error};
+use crate::{CallOptions, Caller, Endpoint, Error, Tool};
 
 /// One method of a contract, or one event, by its names on the wire.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +26,10 @@ pub struct Operation {
     pub idempotent: bool,
     /// What the [`Authorizer`](crate::Authorizer) must grant before its handler runs.
     pub permissions: Vec<Text>,
+    /// How it is offered to models, if it is.
+    pub tool: Option<Arc<Tool>>,
+    /// Whether a macro took a wire name from a Rust name.
+    pub(crate) named_by_default: bool,
 }
 
 /// The ways in which an operation is sent and answered.
@@ -36,6 +42,15 @@ pub enum OperationKind {
     Command,
     /// A fact, of which each subscribing group gets a copy.
     Event,
+    /// A call that is answered with any number of items. It runs once.
+    Stream,
+}
+
+impl OperationKind {
+    /// Whether its caller waits for what the handler makes of it.
+    pub fn awaits_reply(self) -> bool {
+        matches!(self, Self::Request | Self::Stream)
+    }
 }
 
 impl Operation {
@@ -57,6 +72,14 @@ impl Operation {
         }
     }
 
+    /// A method that streams its reply, on its default channel.
+    pub fn stream(contract: &str, method: &str) -> Self {
+        Self {
+            kind: OperationKind::Stream,
+            ..Self::request(contract, method)
+        }
+    }
+
     /// An event, on its default channel.
     pub fn event(name: &str) -> Self {
         Self {
@@ -66,6 +89,8 @@ impl Operation {
             method: None,
             idempotent: false,
             permissions: Vec::new(),
+            tool: None,
+            named_by_default: false,
         }
     }
 
@@ -90,6 +115,20 @@ impl Operation {
         self
     }
 
+    /// Offers it to models, on a transport that serves them.
+    #[must_use]
+    pub fn as_tool(mut self, tool: Tool) -> Self {
+        self.tool = Some(Arc::new(tool));
+        self
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn named_by_default(mut self) -> Self {
+        self.named_by_default = true;
+        self
+    }
+
     /// The group in which its handlers compete. For an event that depends on the `subscriber`,
     /// by default the application's name; a method has one group whoever serves it.
     pub fn group(&self, subscriber: &str) -> Text {
@@ -102,7 +141,7 @@ impl Operation {
 
     pub(crate) fn message_type(&self) -> MessageType {
         match self.kind {
-            OperationKind::Request => MessageType::Request,
+            OperationKind::Request | OperationKind::Stream => MessageType::Request,
             OperationKind::Command | OperationKind::Event => MessageType::Event,
         }
     }
@@ -184,5 +223,6 @@ impl<E: Event> Client for Publisher<E> {
 }
 
 /// The payload `{}`, of a call without an argument and of a reply without a value.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(description = "")]
 pub struct Empty {}

@@ -6,7 +6,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tower::util::BoxCloneSyncService;
 
-use crate::{Context, Empty, Operation, OperationKind};
+use crate::serializer::Malformed;
+use crate::{Context, Empty, Items, Operation, OperationKind};
 
 /// What a handler fails with; `?` converts any error.
 ///
@@ -42,13 +43,8 @@ pub struct Endpoint {
     pub(crate) service: HandlerService,
 }
 
-/// The body is not the payload that the handler takes.
-#[derive(Debug, thiserror::Error)]
-#[error("the body cannot be read: {0}")]
-pub(crate) struct Malformed(serde_json::Error);
-
 impl Endpoint {
-    /// A handler that takes the message's JSON payload. What it returns is the reply to a request.
+    /// A handler that takes the message's payload. What it returns is the reply to a request.
     pub fn new<P, R, F>(
         operation: Operation,
         handler: impl Fn(Context, P) -> F + Clone + Send + Sync + 'static,
@@ -59,9 +55,7 @@ impl Endpoint {
         F: Future<Output = Result<R, HandlerError>> + Send + 'static,
     {
         Self::parsing(operation, move |Invocation { context, body }| {
-            // Some editors and .NET writers put a byte-order mark in front of JSON.
-            let json = body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&body);
-            let payload = serde_json::from_slice(json).map_err(Malformed)?;
+            let payload = context.payloads().read(&body)?;
             Ok(handler(context, payload))
         })
     }
@@ -78,6 +72,21 @@ impl Endpoint {
         Self::parsing(operation, move |call| Ok(handler(call.context, Empty {})))
     }
 
+    /// The handler of a [stream](Operation::stream).
+    pub fn streaming<P, T, F>(
+        operation: Operation,
+        handler: impl Fn(Context, P, Items<T>) -> F + Clone + Send + Sync + 'static,
+    ) -> Self
+    where
+        P: DeserializeOwned,
+        T: Serialize,
+        F: Future<Output = Result<(), HandlerError>> + Send + 'static,
+    {
+        Self::new(operation, move |context: Context, payload| {
+            handler(context.clone(), payload, Items::new(context))
+        })
+    }
+
     /// The operation that it handles.
     pub fn operation(&self) -> &Operation {
         &self.operation
@@ -92,14 +101,12 @@ impl Endpoint {
         F: Future<Output = Result<R, HandlerError>> + Send + 'static,
     {
         let replies = operation.kind == OperationKind::Request;
-        let service = tower::service_fn(move |invocation| {
+        let service = tower::service_fn(move |invocation: Invocation| {
+            let payloads = replies.then(|| invocation.context.payloads().clone());
             let begun = begin(invocation);
             async move {
                 let reply = begun?.await?;
-                Ok(match replies {
-                    true => serde_json::to_vec(&reply)?.into(),
-                    false => Bytes::new(),
-                })
+                payloads.map_or(Ok(Bytes::new()), |payloads| payloads.write(&reply))
             }
         });
         Self {

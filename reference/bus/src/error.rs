@@ -31,13 +31,13 @@ pub enum Error {
     /// The builder was not told of this client or event.
     #[error("`{0}` was not declared with `calls` or `publishes` when the bus was built")]
     NotDeclared(String),
-    /// The payload cannot be written as JSON.
+    /// The payload cannot be written.
     #[error("the payload cannot be serialized")]
-    Serialize(#[source] serde_json::Error),
+    Serialize(#[source] crate::HandlerError),
     /// The ordering key is blank, which a subscriber would take for no key.
     #[error("the ordering key is blank")]
     BlankKey,
-    /// A send was to wait for a handler that has already ended.
+    /// A send or an item depended on a handler that has already ended.
     #[error("the handler that this send depends on has ended")]
     HandlerEnded,
     /// A table of the bus is full.

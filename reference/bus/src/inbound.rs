@@ -7,6 +7,7 @@ mod pump;
 mod request;
 mod retry;
 mod router;
+mod stream;
 mod turn;
 
 pub use dispatcher::{Admitted, Dispatcher, Routed};

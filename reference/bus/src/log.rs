@@ -12,6 +12,7 @@ pub const UNHANDLED_ERROR: u32 = 1600;
 pub const REPLY_UNDELIVERABLE: u32 = 1601;
 pub const ERROR_PATH_FAILED: u32 = 1602;
 pub const REJECTED: u32 = 1603;
+pub const STREAM_UNDELIVERABLE: u32 = 1604;
 pub const FORCED_CANCELLATION: u32 = 1605;
 
 /// An error with its causes, cut to a length that suits a log.

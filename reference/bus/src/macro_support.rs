@@ -10,7 +10,7 @@ use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Caller, Context, Empty, Endpoint, Error, HandlerError, Operation};
+use crate::{Caller, Context, Empty, Endpoint, Error, HandlerError, ItemStream, Items, Operation};
 
 /// A payload as the client needs it, or a reply as the server does.
 #[diagnostic::on_unimplemented(
@@ -41,6 +41,20 @@ pub fn request<'a, P: Writable, R: Readable>(
     payload: &'a P,
 ) -> BoxFuture<'a, Result<R, Error>> {
     Box::pin(caller.request(operation, payload))
+}
+
+/// See [`Caller::stream`].
+pub fn stream<'a, P: Writable, T: Readable>(
+    caller: &'a Caller,
+    operation: usize,
+    payload: &'a P,
+) -> BoxFuture<'a, Result<ItemStream<T>, Error>> {
+    Box::pin(caller.stream(operation, payload))
+}
+
+/// Where the handler with this context puts its items.
+pub fn items<T: Writable>(context: &Context) -> Items<T> {
+    Items::new(context.clone())
 }
 
 /// See [`Caller::send`].
@@ -85,4 +99,13 @@ where
 /// What a method returned, with its error as a [`HandlerError`].
 pub fn outcome<R, E: Into<HandlerError>>(returned: Result<R, E>) -> Result<R, HandlerError> {
     returned.map_err(Into::into)
+}
+
+/// The text of a doc comment, from its lines.
+pub fn description(lines: &[&str]) -> Option<String> {
+    let lines = lines
+        .iter()
+        .map(|line| line.strip_prefix(' ').unwrap_or(line));
+    let text = Vec::from_iter(lines).join("\n");
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }

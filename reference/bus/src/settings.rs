@@ -13,8 +13,12 @@ pub struct Settings {
     ///
     /// A stop takes no longer than these three together, so give the process a longer grace period.
     pub close_timeout: Duration,
-    /// How long a caller waits for a reply, over all its attempts. Default: 30 s.
+    /// How long a caller waits for a reply, over all its attempts, or for a whole stream.
+    /// Default: 30 s.
     pub request_timeout: Duration,
+    /// How long either end of a stream over queues may be silent before the other gives it up. Both
+    /// go by the caller's setting, and speak four times as often. Default: 30 s.
+    pub stream_patience: Duration,
     /// How long a sender waits for a confirmation. Default: 30 s.
     pub send_timeout: Duration,
     /// How long a health check waits for each transport. Default: 3 s.
@@ -45,6 +49,10 @@ pub struct Settings {
     /// How much work that comes through no queue, such as HTTP requests, is admitted at once. More
     /// gets the retryable refusal. Default: 1,024.
     pub direct_concurrency: u32,
+    /// Selects what AnyProtocol's .NET services need of a peer: classic RabbitMQ queues, ZeroMQ
+    /// replies that every client receives, and a `name` on every contract, method and event.
+    /// Default: off.
+    pub dotnet: bool,
 }
 
 impl Default for Settings {
@@ -55,6 +63,7 @@ impl Default for Settings {
             cancel_timeout: Duration::from_secs(5),
             close_timeout: Duration::from_secs(20),
             request_timeout: Duration::from_secs(30),
+            stream_patience: Duration::from_secs(30),
             send_timeout: Duration::from_secs(30),
             readiness_timeout: Duration::from_secs(3),
             recovery_interval: Duration::from_secs(1),
@@ -66,6 +75,7 @@ impl Default for Settings {
             concurrency: None,
             prefetch: 32,
             direct_concurrency: 1024,
+            dotnet: false,
         }
     }
 }
@@ -82,6 +92,7 @@ impl Settings {
             ("cancel_timeout", self.cancel_timeout, MAY_BE_ZERO),
             ("close_timeout", self.close_timeout, !MAY_BE_ZERO),
             ("request_timeout", self.request_timeout, !MAY_BE_ZERO),
+            ("stream_patience", self.stream_patience, !MAY_BE_ZERO),
             ("send_timeout", self.send_timeout, !MAY_BE_ZERO),
             ("readiness_timeout", self.readiness_timeout, !MAY_BE_ZERO),
             ("recovery_interval", self.recovery_interval, !MAY_BE_ZERO),

@@ -11,12 +11,17 @@
 
 mod delivery;
 mod error;
+mod mount;
 
 pub use async_trait::async_trait;
 use busproof_wire::{Envelope, Text};
 pub use delivery::{Delivery, Settle};
 pub use error::{TransportError, TransportErrorKind};
 
+pub use futures_util::stream::BoxStream;
+pub use mount::Mount;
+
+use crate::Operation;
 pub use crate::inbound::{Admitted, Dispatcher, Routed};
 
 /// A way of moving messages.
@@ -46,13 +51,18 @@ pub trait Transport: Send + Sync + 'static {
         None
     }
 
-    /// Its means of receiving from queues. With a sender too, it can carry requests.
+    /// Its means of receiving from queues. With a sender too, it can carry requests and streams.
     fn subscriber(&self) -> Option<&dyn Subscriber> {
         None
     }
 
     /// Its means of calling a server directly.
     fn requester(&self) -> Option<&dyn Requester> {
+        None
+    }
+
+    /// Its means of reading a stream directly from a server.
+    fn streamer(&self) -> Option<&dyn Streamer> {
         None
     }
 
@@ -81,8 +91,17 @@ pub struct Usage {
     pub serves: Vec<Text>,
     /// The subscriptions that it makes at each start, each once, besides one for its replies.
     pub subscriptions: Vec<SubscriptionSpec>,
-    /// Whether it also subscribes to a [reply channel](Subscriber::reply_channel).
+    /// Whether it also subscribes to a [reply channel](Subscriber::reply_channel): for the answers
+    /// to its calls, or for the credit of the streams that it serves.
     pub awaits_replies: bool,
+    /// The operations that it serves directly.
+    pub served: Vec<Operation>,
+    /// The operations that it sends.
+    pub called: Vec<Operation>,
+    /// Whether payloads are something other than JSON.
+    pub custom_serializer: bool,
+    /// See [`Settings::dotnet`](crate::Settings::dotnet).
+    pub dotnet: bool,
 }
 
 impl Usage {
@@ -143,6 +162,17 @@ pub trait Requester: Send + Sync {
     /// Delivers the message and returns the answer: a `Response`, which is empty for a one-way
     /// message, or a `Fault`. It makes one attempt.
     async fn call(&self, message: &Outgoing) -> Result<Envelope, TransportError>;
+}
+
+/// Reads a stream directly from a server.
+#[async_trait]
+pub trait Streamer: Send + Sync {
+    /// Delivers the request and yields the answers as they come, no faster than they are read. The
+    /// bus checks their order and their end, and drops the stream to cancel it.
+    async fn open(
+        &self,
+        request: &Outgoing,
+    ) -> Result<BoxStream<'static, Result<Envelope, TransportError>>, TransportError>;
 }
 
 /// Is called directly.

@@ -43,13 +43,14 @@ pub(crate) fn expand(item: &DeriveInput) -> TokenStream {
     let name = options.name_or(ident);
     let channel = options.channel.iter();
     let permissions = require(&options.permissions);
+    let mark = options.default_name_mark();
     quote! {
         #problems
 
         #[automatically_derived]
         impl #parameters ::busproof::Event for #ident #arguments #bounds {
             fn operation() -> ::busproof::Operation {
-                ::busproof::Operation::event(#name) #(.on(#channel))* #permissions
+                ::busproof::Operation::event(#name) #(.on(#channel))* #permissions #mark
             }
 
             #key

@@ -17,7 +17,7 @@ use proc_macro::TokenStream;
 ///
 /// Each method is `async`, and takes `&self`, a `Context`, and at most one payload by value. One
 /// that returns `Result<(), E>` is a one-way command, and one that returns any other `Result` is a
-/// request. `E` is anything that converts into `HandlerError`.
+/// request. One that takes `Items<T>` last is a stream. `E` is anything that converts into `HandlerError`.
 ///
 /// | Option | In `#[contract(..)]` | In `#[operation(..)]`, on a method |
 /// |---|---|---|
@@ -26,6 +26,8 @@ use proc_macro::TokenStream;
 /// | `idempotent` | Callers may repeat every method | Callers may repeat this one |
 /// | `permission = ".."`, repeatable | Needed for every method | Needed as well for this one |
 /// | `acknowledged` | | The caller of a method without a value waits for its outcome |
+/// | `tool`, or `tool = ".."` | | It is an MCP tool, described by its doc comment. Its types implement `JsonSchema` |
+/// | `read_only`, `destructive`, `open_world` | | Hints about that tool |
 ///
 /// # Example
 ///

@@ -18,6 +18,10 @@ pub(crate) struct Options {
     pub idempotent: Option<Path>,
     pub acknowledged: Option<Path>,
     pub key: Option<Path>,
+    /// With the tool's name, if it is given one.
+    pub tool: Option<(Path, Option<LitStr>)>,
+    /// Each is named as a field of `Tool`.
+    pub hints: Vec<Path>,
 }
 
 /// A place for options, and those that it takes.
@@ -42,6 +46,10 @@ impl Site {
             "permission",
             "idempotent",
             "acknowledged",
+            "tool",
+            "read_only",
+            "destructive",
+            "open_world",
         ],
     };
     pub const EVENT: Self = Self {
@@ -92,6 +100,11 @@ impl Options {
         name.map_or_else(|| item.unraw().to_string(), LitStr::value)
     }
 
+    /// A call on an `Operation` that marks it, unless a name was set.
+    pub fn default_name_mark(&self) -> Option<TokenStream> {
+        self.name.is_none().then(|| quote!(.named_by_default()))
+    }
+
     fn read_list(&mut self, site: &Site, list: TokenStream, problems: &mut Problems) {
         let list = Punctuated::<Meta, Token![,]>::parse_terminated.parse2(list);
         let list = list.map_err(|error| {
@@ -115,6 +128,17 @@ impl Options {
             Some("idempotent") => self.idempotent.replace(flag(&word, option)?).is_some(),
             Some("acknowledged") => self.acknowledged.replace(flag(&word, option)?).is_some(),
             Some("key") => self.key.replace(flag(&word, option)?).is_some(),
+            Some("tool") => {
+                let name = (!matches!(option, Meta::Path(_))).then(|| text(&word, option));
+                self.tool
+                    .replace((path.clone(), name.transpose()?))
+                    .is_some()
+            }
+            Some("read_only" | "destructive" | "open_world") => {
+                let repeated = self.hints.iter().any(|hint| hint.is_ident(&word));
+                self.hints.push(flag(&word, option)?);
+                repeated
+            }
             Some("permission") => {
                 self.permissions.push(text(&word, option)?);
                 false

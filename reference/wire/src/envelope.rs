@@ -42,19 +42,57 @@ impl Envelope {
 
     /// The answer to a request: a `Response` with the payload, or a `Fault`.
     pub fn reply(correlation_id: Option<Text>, answer: Result<Bytes, Fault>) -> Self {
-        let (message_type, body) = match answer {
-            Ok(payload) => (MessageType::Response, payload),
-            Err(fault) => (MessageType::Fault, fault.to_json()),
+        match answer {
+            Ok(payload) => Self::answer(correlation_id, MessageType::Response, payload),
+            Err(fault) => Self::answer(correlation_id, MessageType::Fault, fault.to_json()),
+        }
+    }
+
+    /// Item `number` of a stream, counted from 0.
+    pub fn stream_item(correlation_id: Option<Text>, number: u64, payload: Bytes) -> Self {
+        let mut item = Self::answer(correlation_id, MessageType::StreamItem, payload);
+        item.headers.set(header::STREAM_SEQ, number.to_string());
+        item
+    }
+
+    /// The end of a stream: a `StreamComplete` with the count of its items, or a `Fault`.
+    pub fn stream_end(correlation_id: Option<Text>, count: Result<u64, Fault>) -> Self {
+        let count = match count {
+            Ok(count) => count,
+            Err(fault) => return Self::reply(correlation_id, Err(fault)),
         };
-        let mut headers = Headers::with_capacity(5);
+        let mut end = Self::answer(correlation_id, MessageType::StreamComplete, Bytes::new());
+        end.headers.set(header::STREAM_COUNT, count.to_string());
+        end
+    }
+
+    /// A message for a reply channel, so far without a type or a body.
+    pub fn correlated(correlation_id: Option<Text>) -> Self {
+        let mut headers = Headers::with_capacity(6);
         headers.set(header::MESSAGE_ID, new_id());
-        headers.set(header::MESSAGE_TYPE, message_type);
         headers.set(header::CONTENT_TYPE, Text::from_static(CONTENT_TYPE));
         headers.set(header::SENT_AT, crate::timestamp::now());
         if let Some(id) = correlation_id {
             headers.set(header::CORRELATION_ID, id);
         }
+        Self::new(headers, Bytes::new())
+    }
+
+    fn answer(correlation_id: Option<Text>, message_type: MessageType, body: Bytes) -> Self {
+        let Self { mut headers, .. } = Self::correlated(correlation_id);
+        headers.set(header::MESSAGE_TYPE, message_type);
         Self { headers, body }
+    }
+
+    /// Whether a server sends nothing more for a call after this.
+    pub fn is_last_answer(&self) -> bool {
+        use MessageType::{Fault, Response, StreamComplete};
+        matches!(self.message_type(), Some(Response | StreamComplete | Fault))
+    }
+
+    /// The value of a header, if it is a count in decimal.
+    pub fn number(&self, name: &str) -> Option<u64> {
+        self.headers.get(name)?.trim().parse().ok()
     }
 
     /// Reads a reply: the inverse of [`reply`](Self::reply).

@@ -23,6 +23,8 @@ pub mod code {
     pub const OPERATION_CANCELLED: &str = "operation_cancelled";
     /// The caller's deadline passed.
     pub const DEADLINE_EXCEEDED: &str = "deadline_exceeded";
+    /// The server could not deliver a stream to its end.
+    pub const STREAM_INTERRUPTED: &str = "stream_interrupted";
     /// Made by the client: the fault's body could not be read.
     pub const REMOTE_FAULT: &str = "remote_fault";
     /// Made by the client: a non-success HTTP answer that holds no fault.
@@ -132,6 +134,12 @@ impl Fault {
     /// See [`code::DEADLINE_EXCEEDED`].
     pub fn deadline_exceeded() -> Self {
         Self::new(code::DEADLINE_EXCEEDED, "The deadline has passed.").retryable()
+    }
+
+    /// See [`code::STREAM_INTERRUPTED`].
+    pub fn stream_interrupted() -> Self {
+        let message = "The stream could not be delivered to its end.";
+        Self::new(code::STREAM_INTERRUPTED, message).retryable()
     }
 
     /// The HTTP status that carries this fault.

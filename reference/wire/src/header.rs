@@ -20,6 +20,18 @@ pub const CONTENT_TYPE: &str = "content-type";
 pub const SENT_AT: &str = "cl-sent-at";
 /// When the caller stops waiting, as a [timestamp](crate::timestamp).
 pub const DEADLINE: &str = "cl-deadline";
+/// The place of a stream's item, in decimal from 0.
+pub const STREAM_SEQ: &str = "cl-stream-seq";
+/// How many items were sent before this completion or notice.
+pub const STREAM_COUNT: &str = "cl-stream-count";
+/// How many items in all the caller of a stream will take so far.
+pub const STREAM_CREDIT: &str = "cl-stream-credit";
+/// After how many milliseconds of silence each end of a stream gives the other up.
+pub const STREAM_PATIENCE: &str = "cl-stream-patience";
+/// Marks a server's notice, and holds the correlation id for credit and cancellation.
+pub const STREAM_RUN: &str = "cl-stream-run";
+/// The caller wants no more items.
+pub const STREAM_CANCEL: &str = "cl-stream-cancel";
 /// One subscriber handles the messages of one key in the order in which they reached it.
 pub const PARTITION_KEY: &str = "cl-partition-key";
 /// The caller's credential, with no scheme in front.

@@ -10,9 +10,10 @@ use super::{BusBuilder, Intake, Outbound};
 use crate::bus::{Link, Wiring};
 use crate::inbound::{Feed, Handler, Router};
 use crate::outbound::{Route, RouteKey, Routes};
+use crate::serializer::Payloads;
 use crate::settings::zero_counts;
 use crate::transport::{Audience, SubscriptionSpec, Transport, Usage};
-use crate::{ConfigError, Endpoint, Operation, OperationKind, Settings};
+use crate::{ConfigError, Endpoint, Operation, OperationKind, Serializer, Settings};
 
 pub(super) fn key(name: &str) -> String {
     name.trim().to_lowercase()
@@ -23,12 +24,16 @@ pub(super) fn wire(builder: BusBuilder) -> Result<Wiring, ConfigError> {
         application,
         settings,
         transports,
+        serializers,
         inbound,
         outbound,
         filters,
         authorizer,
     } = builder;
     let mut wirer = Wirer::new(application, settings, transports);
+    for (name, serializer) in serializers {
+        wirer.set_serializer(&name, serializer);
+    }
     for (Endpoint { operation, service }, intake) in inbound {
         if authorizer.is_none() && !operation.permissions.is_empty() {
             wirer.complain(format!(
@@ -111,12 +116,16 @@ impl Wirer {
             } else if wirer.links.iter().any(|link| link.name == name) {
                 wirer.complain(format!("two transports are named `{name}`"));
             }
-            let usage = Usage::new(wirer.application.clone());
+            let usage = Usage {
+                dotnet: wirer.settings.dotnet,
+                ..Usage::new(wirer.application.clone())
+            };
             wirer.links.push(Link {
                 name,
                 transport,
                 usage,
                 served: IndexMap::new(),
+                payloads: Payloads::default(),
             });
         }
         wirer
@@ -124,6 +133,16 @@ impl Wirer {
 
     fn complain(&mut self, problem: impl Into<String>) {
         self.problems.insert(problem.into());
+    }
+
+    fn set_serializer(&mut self, name: &str, serializer: Arc<dyn Serializer>) {
+        let Some(link) = self.links.iter_mut().find(|link| link.name == name) else {
+            return self.complain(format!(
+                "a serializer names the transport `{name}`, which was not added"
+            ));
+        };
+        link.payloads = Payloads(Some(serializer));
+        link.usage.custom_serializer = true;
     }
 
     fn check_names(&mut self, operation: &Operation) {
@@ -140,6 +159,11 @@ impl Wirer {
             .any(|name| name.trim().is_empty())
         {
             self.complain(format!("`{operation}` has a blank name or channel"));
+        }
+        if self.settings.dotnet && operation.named_by_default {
+            self.complain(format!(
+                "`{operation}` goes by a Rust name, which no .NET peer has; give it a `name`"
+            ));
         }
         if channel.starts_with(naming::REPLY_PREFIX) || channel.starts_with(naming::STREAM_PREFIX) {
             self.complain(format!(
@@ -182,7 +206,7 @@ impl Wirer {
     fn add_handler(&mut self, handler: Handler, intake: &Intake) {
         let operation = handler.operation.clone();
         self.check_intake(&operation, intake);
-        let replies = operation.kind == OperationKind::Request;
+        let replies = operation.kind.awaits_reply();
         let able = |transport: &dyn Transport| {
             let queues =
                 transport.subscriber().is_some() && (!replies || transport.sender().is_some());
@@ -191,7 +215,14 @@ impl Wirer {
         let Some(link) = self.choose(&operation, "serve", intake.transport.as_deref(), able) else {
             return;
         };
-        let router = match self.links[link].transport.server() {
+        let Link {
+            transport, usage, ..
+        } = &mut self.links[link];
+        match transport.server() {
+            Some(_) => usage.served.push(Operation::clone(&operation)),
+            None => usage.awaits_replies |= operation.kind == OperationKind::Stream,
+        }
+        let router = match transport.server() {
             Some(_) => self.links[link]
                 .served
                 .entry(operation.channel.clone())
@@ -239,7 +270,7 @@ impl Wirer {
             false => Audience::Group(group),
         };
         let prefetch = intake.prefetch.unwrap_or(self.settings.prefetch);
-        let usual = if operation.kind == OperationKind::Request {
+        let usual = if operation.kind.awaits_reply() {
             prefetch
         } else {
             1
@@ -285,11 +316,15 @@ impl Wirer {
     }
 
     fn route(&mut self, operation: Operation, transport: Option<&str>) -> Option<Route> {
-        let replies = operation.kind == OperationKind::Request;
+        let replies = operation.kind.awaits_reply();
+        let direct = |transport: &dyn Transport| match operation.kind {
+            OperationKind::Stream => transport.streamer().is_some(),
+            _ => transport.requester().is_some(),
+        };
         let able = |transport: &dyn Transport| {
             let queues =
                 transport.sender().is_some() && (!replies || transport.subscriber().is_some());
-            queues || transport.requester().is_some()
+            queues || direct(transport)
         };
         let index = self.choose(&operation, "send", transport, able)?;
         let link = &mut self.links[index];
@@ -297,7 +332,8 @@ impl Wirer {
         if operation.kind == OperationKind::Event {
             link.usage.publishes.push(operation.channel.clone());
         }
-        link.usage.awaits_replies |= replies && link.transport.requester().is_none();
+        link.usage.awaits_replies |= replies && !direct(&*link.transport);
+        link.usage.called.push(operation.clone());
         Some(Route {
             operation,
             link: index,

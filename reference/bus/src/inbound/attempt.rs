@@ -8,16 +8,20 @@ use busproof_wire::fault::code;
 use busproof_wire::{Bytes, Envelope, Fault, header, timestamp};
 use futures_util::FutureExt;
 use http::Extensions;
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 use tracing::Instrument;
 
 use super::Handler;
 use crate::context::Attempt;
-use crate::endpoint::Malformed;
 use crate::lifecycle::Run;
 use crate::outbound::{Flush, FlushError, Outbox};
+use crate::serializer::Malformed;
 use crate::{Context, HandlerError, Invocation, OperationKind, Settings, log};
+
+/// How many items the handler of a stream may be ahead of their sending.
+pub(super) const ITEMS_AHEAD: usize = 8;
 
 /// A message and the handler that is to have it.
 pub(super) struct Job<'j> {
@@ -50,7 +54,7 @@ pub(super) enum Failure {
     /// The authorizer said no, so the handler did not run.
     Denied,
     /// The body is not the payload, so the handler did not run.
-    Malformed(String),
+    Malformed { cause: String, hint: String },
     /// Any other error, a panic, or a deferred send that was refused.
     Unexpected(String),
     /// The caller's deadline passed.
@@ -66,7 +70,7 @@ impl Failure {
             Self::Fault(fault) if fault.code != code::HANDLER_FAILED => fault,
             Self::Fault(_) | Self::Unexpected(_) => Fault::handler_failed(),
             Self::Denied => Fault::permission_denied(),
-            Self::Malformed(_) => Fault::validation("Body", "is not the payload of this operation"),
+            Self::Malformed { hint, .. } => Fault::validation("Body", hint),
             Self::Expired => Fault::deadline_exceeded(),
             Self::Interrupted => Fault::cancelled(),
         }
@@ -78,7 +82,7 @@ impl Failure {
                 tracing::info!(event_id = log::FAULTED, %fault, "the handler raised a fault")
             }
             Self::Denied => tracing::warn!(event_id = log::REJECTED, "permission denied"),
-            Self::Malformed(cause) => {
+            Self::Malformed { cause, .. } => {
                 tracing::warn!(event_id = log::REJECTED, cause, "malformed body")
             }
             Self::Unexpected(cause) => {
@@ -97,6 +101,19 @@ impl Failure {
 impl Job<'_> {
     /// Makes attempt `number`. Success means that the handler's deferred sends are confirmed too.
     pub async fn attempt(&self, number: u32) -> Result<Bytes, Failure> {
+        self.traced(number, None).await
+    }
+
+    /// Runs the handler of a stream, which ends when this drops `items`.
+    pub async fn stream(&self, items: mpsc::Sender<Bytes>) -> Result<(), Failure> {
+        self.traced(1, Some(items.downgrade())).await.map(drop)
+    }
+
+    async fn traced(
+        &self,
+        number: u32,
+        items: Option<mpsc::WeakSender<Bytes>>,
+    ) -> Result<Bytes, Failure> {
         let operation = &self.handler.operation;
         let (channel, id) = (
             &*operation.channel,
@@ -107,13 +124,16 @@ impl Job<'_> {
             OperationKind::Request => {
                 tracing::info_span!("anyprotocol request", channel, %operation, message_id)
             }
+            OperationKind::Stream => {
+                tracing::info_span!("anyprotocol stream", channel, %operation, message_id)
+            }
             _ => {
                 tracing::info_span!("anyprotocol event", channel, %operation, message_id, attempt = number)
             }
         };
         let attempt = async {
             tracing::trace!(event_id = log::STARTED, "handling");
-            let outcome = self.run_and_flush(number).await;
+            let outcome = self.run_and_flush(number, items).await;
             match &outcome {
                 Ok(_) => tracing::debug!(event_id = log::COMPLETED, "handled"),
                 Err(failure) => failure.log(),
@@ -123,13 +143,18 @@ impl Job<'_> {
         attempt.instrument(span).await
     }
 
-    async fn run_and_flush(&self, number: u32) -> Result<Bytes, Failure> {
+    async fn run_and_flush(
+        &self,
+        number: u32,
+        items: Option<mpsc::WeakSender<Bytes>>,
+    ) -> Result<Bytes, Failure> {
         let deadline = self.deadline();
         if has_passed(deadline) {
             return Err(Failure::Expired);
         }
         let context = Context(Arc::new(Attempt {
             core: self.run.core.clone(),
+            link: self.link,
             operation: self.handler.operation.clone(),
             envelope: self.envelope.clone(),
             extensions: self.extensions.cloned(),
@@ -137,6 +162,7 @@ impl Job<'_> {
             deadline,
             cancellation: CancellationToken::new(),
             outbox: Outbox::new(),
+            items,
         }));
         let ended = tokio::select! {
             biased;
@@ -153,6 +179,13 @@ impl Job<'_> {
             Some(Ok(Ok(None))) => return Err(Failure::Denied),
             Some(Ok(Ok(Some(reply)))) => reply,
         };
+        // A stream that was told to stop may have returned early, and must not pass for whole.
+        if let Some(excuse) = context.0.items.as_ref().and_then(|_| {
+            let told = context.cancellation().is_cancelled();
+            self.excuse(deadline).or(told.then_some(Failure::Expired))
+        }) {
+            return Err(excuse);
+        }
         if !deferred.is_empty() {
             Box::pin(self.flush().send(deferred))
                 .await
@@ -186,8 +219,19 @@ impl Job<'_> {
 
     /// Tells the handler when it is no longer wanted, and completes when it is to be dropped.
     async fn watch(&self, context: &Context) {
-        let deadline = async {
-            let Some(deadline) = context.deadline() else {
+        self.until_unwanted(context.deadline()).await;
+        context.0.cancellation.cancel();
+        self.run.abandoned.cancelled().await;
+    }
+
+    /// Completes, with the reason, when nobody wants the work any more.
+    pub async fn unwanted(&self) -> Failure {
+        self.until_unwanted(self.deadline()).await
+    }
+
+    async fn until_unwanted(&self, deadline: Option<SystemTime>) -> Failure {
+        let expiry = async {
+            let Some(deadline) = deadline else {
                 return std::future::pending().await;
             };
             let left = deadline
@@ -196,12 +240,19 @@ impl Job<'_> {
             tokio::time::sleep(left.min(Settings::LONGEST)).await;
         };
         tokio::select! {
-            () = self.run.cancelled.cancelled() => {}
-            () = self.origin.lost().cancelled() => {}
-            () = deadline => {}
+            () = self.run.cancelled.cancelled() => Failure::Interrupted,
+            () = self.origin.lost().cancelled() => Failure::Interrupted,
+            () = expiry => Failure::Expired,
         }
-        context.0.cancellation.cancel();
-        self.run.abandoned.cancelled().await;
+    }
+
+    /// Why the work is no longer wanted, if it is not.
+    fn excuse(&self, deadline: Option<SystemTime>) -> Option<Failure> {
+        if has_passed(deadline) {
+            return Some(Failure::Expired);
+        }
+        let interrupted = self.run.cancelled.is_cancelled() || self.origin.lost().is_cancelled();
+        interrupted.then_some(Failure::Interrupted)
     }
 
     fn classify(&self, error: HandlerError, deadline: Option<SystemTime>) -> Failure {
@@ -210,13 +261,11 @@ impl Job<'_> {
             Err(error) => error,
         };
         let cause = log::describe(&*error);
-        let excuse = if error.is::<Malformed>() {
-            return Failure::Malformed(cause);
-        } else if has_passed(deadline) {
-            Failure::Expired
-        } else if self.run.cancelled.is_cancelled() || self.origin.lost().is_cancelled() {
-            Failure::Interrupted
-        } else {
+        if let Ok(malformed) = error.downcast::<Malformed>() {
+            let hint = malformed.hint;
+            return Failure::Malformed { cause, hint };
+        }
+        let Some(excuse) = self.excuse(deadline) else {
             return Failure::Unexpected(cause);
         };
         tracing::info!(
@@ -228,7 +277,7 @@ impl Job<'_> {
 
     /// Only a call that awaits a reply has one.
     fn deadline(&self) -> Option<SystemTime> {
-        let awaited = self.handler.operation.kind == OperationKind::Request;
+        let awaited = self.handler.operation.kind.awaits_reply();
         timestamp::parse(
             self.envelope
                 .headers
@@ -246,7 +295,7 @@ impl Job<'_> {
         Flush {
             run: self.run,
             link: self.link,
-            revoked: revoked.filter(|_| self.handler.operation.kind != OperationKind::Request),
+            revoked: revoked.filter(|_| !self.handler.operation.kind.awaits_reply()),
             lineage: group.zip(id.map(|id| &**id)),
         }
     }

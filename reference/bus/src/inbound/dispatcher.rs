@@ -4,13 +4,16 @@
 use std::sync::{Arc, Weak};
 
 use busproof_wire::{Bytes, Envelope, Fault, Headers};
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
 use http::Extensions;
+use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use super::Handler;
-use super::attempt::{Failure, Job, Origin};
+use super::attempt::{Failure, ITEMS_AHEAD, Job, Origin};
 use crate::bus::Core;
-use crate::{Admission, Operation, log};
+use crate::{Admission, Operation, OperationKind, log};
 
 /// A [`Server`](crate::transport::Server)'s handle to its bus.
 #[derive(Clone)]
@@ -35,6 +38,14 @@ impl Dispatcher {
     pub(crate) fn new(core: &Arc<Core>, link: usize) -> Self {
         let core = Arc::downgrade(core);
         Self { core, link }
+    }
+
+    /// The operations that it serves.
+    pub fn operations(&self) -> Vec<Operation> {
+        let core = self.core.upgrade();
+        core.map_or_else(Vec::new, |core| {
+            core.wiring.links[self.link].usage.served.clone()
+        })
     }
 
     /// Passes the gate that all transports of the bus share, or yields the retryable refusal.
@@ -91,23 +102,73 @@ impl Routed {
         envelope: Envelope,
         extensions: Extensions,
     ) -> Result<Bytes, Fault> {
+        if self.operation().kind == OperationKind::Stream {
+            return Err(Fault::route_not_found());
+        }
         let gone = CancellationToken::new();
         let hang_up = gone.clone().drop_guard();
         // The gate owns the task: it counts as work until it ends, which a stop forces.
         let task = tokio::spawn(async move {
-            let Self { admitted, handler } = &self;
-            let job = Job {
-                run: admitted.admission.run(),
-                link: admitted.link,
-                handler,
-                envelope: &Arc::new(envelope),
-                extensions: Some(&Arc::new(extensions)),
-                origin: Origin::Caller { gone: &gone },
-            };
+            let message = (Arc::new(envelope), Arc::new(extensions));
+            let job = self.job(&message, &gone);
             job.attempt(1).await.map_err(Failure::into_fault)
         });
         let answer = task.await.unwrap_or_else(|_| Err(Fault::handler_failed()));
         hang_up.disarm();
         answer
+    }
+
+    /// Runs the handler of a stream, no faster than this is read. It yields the numbered items and
+    /// then a completion or a fault. Dropping it tells the handler that its caller has gone.
+    pub fn stream(
+        self,
+        envelope: Envelope,
+        extensions: Extensions,
+    ) -> BoxStream<'static, Envelope> {
+        let id = envelope.correlation_id().cloned();
+        if self.operation().kind != OperationKind::Stream {
+            return stream::iter([Envelope::reply(id, Err(Fault::route_not_found()))]).boxed();
+        }
+        let gone = CancellationToken::new();
+        let hang_up = gone.clone().drop_guard();
+        let ((items, yielded), (end, ended)) = (mpsc::channel(ITEMS_AHEAD), oneshot::channel());
+        tokio::spawn(async move {
+            let message = (Arc::new(envelope), Arc::new(extensions));
+            let job = self.job(&message, &gone);
+            let _ = end.send(job.stream(items).await.map_err(Failure::into_fault));
+            // A drain also waits for the last items to be read.
+            job.unwanted().await;
+        });
+        let next = move |state: Option<(_, mpsc::Receiver<Bytes>, _, u64)>| {
+            let id = id.clone();
+            async move {
+                let (hang_up, mut yielded, ended, count) = state?;
+                if let Some(item) = yielded.recv().await {
+                    let item = Envelope::stream_item(id, count, item);
+                    return Some((item, Some((hang_up, yielded, ended, count + 1))));
+                }
+                let ended: oneshot::Receiver<Result<(), Fault>> = ended;
+                let outcome = ended.await.unwrap_or_else(|_| Err(Fault::handler_failed()));
+                Some((Envelope::stream_end(id, outcome.map(|()| count)), None))
+            }
+        };
+        stream::unfold(Some((hang_up, yielded, ended, 0)), next)
+            .fuse()
+            .boxed()
+    }
+
+    fn job<'j>(
+        &'j self,
+        (envelope, extensions): &'j (Arc<Envelope>, Arc<Extensions>),
+        gone: &'j CancellationToken,
+    ) -> Job<'j> {
+        Job {
+            run: self.admitted.admission.run(),
+            link: self.admitted.link,
+            handler: &self.handler,
+            envelope,
+            extensions: Some(extensions),
+            origin: Origin::Caller { gone },
+        }
     }
 }

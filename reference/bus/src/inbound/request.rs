@@ -1,38 +1,14 @@
 //! Answering requests that came through a queue.
 
-use busproof_wire::{Bytes, Envelope, Fault, Text};
+use busproof_wire::{Envelope, Fault};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::Feed;
 use crate::lifecycle::{Run, bounded};
 use crate::log;
-use crate::outbound::cannot_send;
-use crate::transport::{Delivery, Intent, Outgoing, TransportError, TransportErrorKind};
-
-/// Where the answer to a request goes.
-pub(super) struct ReturnAddress {
-    channel: Text,
-    correlation_id: Option<Text>,
-}
-
-impl ReturnAddress {
-    /// None unless the request names a reply channel.
-    pub fn of(request: &Envelope) -> Option<Self> {
-        Some(Self {
-            channel: request.reply_channel()?.clone(),
-            correlation_id: request.correlation_id().cloned(),
-        })
-    }
-
-    fn message(&self, answer: Result<Bytes, Fault>) -> Outgoing {
-        Outgoing {
-            channel: self.channel.clone(),
-            intent: Intent::Reply,
-            envelope: Envelope::reply(self.correlation_id.clone(), answer),
-        }
-    }
-}
+use crate::outbound::ReturnAddress;
+use crate::transport::{Delivery, TransportError, TransportErrorKind};
 
 /// Sends the answer, through an outage if that is short. True if the request is done with, even
 /// unanswered: running it again would repeat its work for a caller who has stopped waiting.
@@ -40,21 +16,24 @@ pub(super) async fn reply(
     run: &Run,
     feed: &Feed,
     address: &ReturnAddress,
-    answer: Result<Bytes, Fault>,
+    answer: Envelope,
     revoked: &CancellationToken,
 ) -> bool {
-    let settings = run.settings();
+    let (settings, link) = (run.settings(), &run.core.wiring.links[feed.link]);
     let give_up = Instant::now() + settings.request_timeout;
     let (mut message, mut replaced) = (address.message(answer), false);
     loop {
-        let Err(error) = send(run, feed, &message, Instant::now() + settings.send_timeout).await
+        let Err(error) = link
+            .send(&message, Instant::now() + settings.send_timeout)
+            .await
         else {
             return true;
         };
         let channel = &*feed.spec.channel;
         tracing::warn!(event_id = log::REPLY_UNDELIVERABLE, channel, %error, "could not send a reply");
         if error.kind() == TransportErrorKind::TooLarge && !replaced {
-            (message, replaced) = (address.message(Err(Fault::reply_too_large())), true);
+            let fault = Envelope::reply(address.id(), Err(Fault::reply_too_large()));
+            (message, replaced) = (address.message(fault), true);
         } else if !error.kind().is_retryable() || Instant::now() >= give_up {
             return true;
         } else {
@@ -77,9 +56,13 @@ pub(super) async fn refuse(run: &Run, feed: &Feed, delivery: &mut Delivery) {
     else {
         return;
     };
-    let refusal = address.message(Err(Fault::unavailable()));
+    let refusal = address.message(Envelope::reply(address.id(), Err(Fault::unavailable())));
     let deadline = Instant::now() + run.settings().close_timeout / 4;
-    if send(run, feed, &refusal, deadline).await.is_ok() {
+    if run.core.wiring.links[feed.link]
+        .send(&refusal, deadline)
+        .await
+        .is_ok()
+    {
         acknowledge(run, feed, delivery).await;
     }
 }
@@ -91,14 +74,4 @@ pub(super) async fn acknowledge(run: &Run, feed: &Feed, delivery: &mut Delivery)
     let channel = &*feed.spec.channel;
     let warn = |error: &TransportError| tracing::warn!(channel, %error, "could not acknowledge a message, which will come again");
     acknowledged.inspect_err(warn).is_ok()
-}
-
-async fn send(
-    run: &Run,
-    feed: &Feed,
-    message: &Outgoing,
-    deadline: Instant,
-) -> Result<(), TransportError> {
-    let sender = run.core.wiring.links[feed.link].transport.sender();
-    bounded(deadline, sender.ok_or_else(cannot_send)?.send(message)).await
 }

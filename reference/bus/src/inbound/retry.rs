@@ -45,7 +45,7 @@ impl Failed<'_> {
         let verdict = match failure {
             _ if self.disturbed => return Decision::Release,
             Failure::Interrupted | Failure::Expired => return Decision::Release,
-            Failure::Malformed(cause) => {
+            Failure::Malformed { cause, .. } => {
                 Verdict::new(Unreadable, code::VALIDATION_FAILED, cause, did_not_run)
             }
             Failure::Denied => Verdict::of(Invalid, &Fault::permission_denied(), did_not_run),

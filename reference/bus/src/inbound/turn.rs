@@ -7,12 +7,13 @@ use busproof_wire::fault::code;
 use busproof_wire::{DeadLetter, DeadLetterCategory, Envelope, Fault, MessageType, header};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 
 use super::attempt::{Failure, Job, Origin};
-use super::request::{self, ReturnAddress};
 use super::retry::{Decision, Failed, Verdict};
-use super::{Feed, Handler};
+use super::{Feed, Handler, request, stream};
 use crate::lifecycle::{Run, bounded};
+use crate::outbound::ReturnAddress;
 use crate::transport::{Audience, Delivery};
 use crate::{OperationKind, log};
 
@@ -63,7 +64,7 @@ impl<'t> Turn<'t> {
         };
         let (feed, headers) = (self.feed, &envelope.headers);
         match feed.router.find(headers) {
-            Some(handler) if handler.operation.kind == OperationKind::Request => {
+            Some(handler) if handler.operation.kind.awaits_reply() => {
                 self.answer(Some(handler), &envelope).await;
             }
             Some(handler) => self.handle(handler, &envelope).await,
@@ -102,14 +103,24 @@ impl<'t> Turn<'t> {
                 .await;
         };
         let answer = match handler {
-            Some(handler) => self.attempt(handler, request, 1).await,
+            Some(handler) if handler.operation.kind == OperationKind::Stream => {
+                let gone = self.delivery.revoked.child_token();
+                let job = self.job(handler, request, &gone);
+                let count = Box::pin(stream::serve(&job, &address, &gone)).await;
+                count.map(|count| Envelope::stream_end(address.id(), Ok(count)))
+            }
+            Some(handler) => {
+                let job = self.job(handler, request, &self.delivery.revoked);
+                let reply = job.attempt(1).await.map_err(Failure::into_fault);
+                reply.map(|reply| Envelope::reply(address.id(), Ok(reply)))
+            }
             None => {
                 tracing::warn!(
                     event_id = log::REJECTED,
                     channel = &*self.feed.spec.channel,
                     "no handler matches the request"
                 );
-                Err(Failure::Fault(Fault::route_not_found()))
+                Err(Fault::route_not_found())
             }
         };
         self.slot = None;
@@ -117,7 +128,7 @@ impl<'t> Turn<'t> {
         if answer.is_err() && self.delivery.revoked.is_cancelled() {
             return;
         }
-        let answer = answer.map_err(Failure::into_fault);
+        let answer = answer.unwrap_or_else(|fault| Envelope::reply(address.id(), Err(fault)));
         if request::reply(
             self.run,
             self.feed,
@@ -135,7 +146,8 @@ impl<'t> Turn<'t> {
         let (run, settings) = (self.run, self.run.settings());
         let mut stuck = None;
         for number in 1..=u32::MAX {
-            let Err(failure) = self.attempt(handler, envelope, number).await else {
+            let job = self.job(handler, envelope, &self.delivery.revoked);
+            let Err(failure) = job.attempt(number).await else {
                 return self.ack().await;
             };
             let failed = Failed {
@@ -177,27 +189,26 @@ impl<'t> Turn<'t> {
         }
     }
 
-    async fn attempt(
-        &self,
-        handler: &Handler,
-        envelope: &Arc<Envelope>,
-        number: u32,
-    ) -> Result<busproof_wire::Bytes, Failure> {
-        let job = Job {
+    fn job<'j>(
+        &'j self,
+        handler: &'j Handler,
+        envelope: &'j Arc<Envelope>,
+        revoked: &'j CancellationToken,
+    ) -> Job<'j> {
+        Job {
             run: self.run,
             link: self.feed.link,
             handler,
             envelope,
             extensions: self.delivery.extensions.as_ref(),
             origin: Origin::Queue {
-                revoked: &self.delivery.revoked,
+                revoked,
                 group: match &self.feed.spec.audience {
                     Audience::Group(group) => Some(group),
                     Audience::Replica(_) | Audience::Replies => None,
                 },
             },
-        };
-        job.attempt(number).await
+        }
     }
 
     async fn ack(&mut self) {

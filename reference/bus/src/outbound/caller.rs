@@ -1,15 +1,18 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use busproof_wire::{Bytes, header, timestamp};
+use busproof_wire::{Bytes, MessageType, header, timestamp};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
 
-use super::route::{Route, RouteKey, Routes, cannot_send};
+use super::route::{Route, RouteKey, Routes};
+use super::stream::{self, Ending, ItemStream, Queued};
 use crate::bus::Core;
-use crate::lifecycle::Run;
+use crate::lifecycle::{Run, Work};
+use crate::serializer::Payloads;
 use crate::transport::{Outgoing, TransportError, TransportErrorKind};
 use crate::{CallOptions, Context, Error, OperationKind, log};
 
@@ -64,7 +67,7 @@ impl Caller {
         payload: &P,
         key: Option<String>,
     ) -> Result<(), Error> {
-        let (route, mut message) = self.prepare(operation, false, payload)?;
+        let (route, mut message) = self.prepare(operation, None, payload)?;
         if let Some(key) = key {
             message.envelope.headers.set(header::PARTITION_KEY, key);
         }
@@ -81,32 +84,114 @@ impl Caller {
         operation: usize,
         payload: &P,
     ) -> Result<R, Error> {
-        let (route, message) = self.prepare(operation, true, payload)?;
+        let (route, message) = self.prepare(operation, Some(OperationKind::Request), payload)?;
         let reply = self.call(route, message).await?;
-        serde_json::from_slice(&reply).map_err(|error| {
-            let cause = format!("the reply to `{}` cannot be read: {error}", route.operation);
+        self.payloads(route).read(&reply).map_err(|error| {
+            let cause = format!("the reply to `{}` is malformed: {error}", route.operation);
             TransportError::new(TransportErrorKind::Protocol, cause).into()
         })
     }
 
+    /// Asks for a stream. The [timeout](CallOptions::timeout) covers all of it, and it is never
+    /// repeated. Whatever goes wrong once it is under way is an error in the stream.
+    pub async fn stream<P: Serialize + Sync, T: DeserializeOwned>(
+        &self,
+        operation: usize,
+        payload: &P,
+    ) -> Result<ItemStream<T>, Error> {
+        let (route, mut request) = self.prepare(operation, Some(OperationKind::Stream), payload)?;
+        let deadline = self.await_reply(&mut request);
+        let span = tracing::info_span!(
+            "anyprotocol stream",
+            channel = &*request.channel,
+            otel.kind = "producer"
+        );
+        let (work, link) = (self.admit()?, route.link);
+        let (stream, items, end) = ItemStream::new(self.payloads(route).clone());
+        // The gate owns the task. It keeps the deadline also while nobody reads.
+        let followed = self
+            .clone()
+            .follow(work, link, request, deadline, items, end);
+        tokio::spawn(followed.instrument(span));
+        Ok(stream)
+    }
+
+    async fn follow(
+        self,
+        work: Work,
+        link: usize,
+        mut request: Outgoing,
+        deadline: Instant,
+        items: mpsc::Sender<Bytes>,
+        end: oneshot::Sender<Ending>,
+    ) {
+        let run = work.run.clone();
+        if let Some(streamer) = run.core.wiring.links[link].transport.streamer() {
+            let followed = stream::follow(streamer, &request, &items);
+            let outcome = self.while_read(&run, deadline, &items, followed).await;
+            return drop(end.send((Default::default(), outcome)));
+        }
+        let mut queued = match Queued::new(&run, link, &mut request.envelope) {
+            Ok(queued) => queued,
+            Err(error) => return drop(end.send((Default::default(), Err(error)))),
+        };
+        let followed = queued.follow(&request, &items);
+        let outcome = self.while_read(&run, deadline, &items, followed).await;
+        let _ = end.send((queued.take_backlog(), outcome));
+        drop(items);
+        // A stop waits for the cancellation to leave, but not for a server that has yet to begin.
+        let _work = (!queued.awaits_notice()).then_some(work);
+        let cancelled = async {
+            if queued.awaits_notice() {
+                let _ = timeout_at(deadline, queued.await_notice()).await;
+            }
+            queued.cancel().await;
+        };
+        run.closing.run_until_cancelled(cancelled).await;
+    }
+
+    async fn while_read(
+        &self,
+        run: &Run,
+        deadline: Instant,
+        items: &mpsc::Sender<Bytes>,
+        followed: impl Future<Output = Result<(), Error>>,
+    ) -> Result<(), Error> {
+        tokio::select! {
+            biased;
+            () = items.closed() => Err(Error::Cancelled),
+            () = tokio::time::sleep_until(deadline) => Err(Error::Timeout),
+            outcome = self.unless_cancelled(run, followed) => outcome,
+        }
+    }
+
+    /// `awaited` is the kind of the operation, or none for a one-way one.
     fn prepare(
         &self,
         index: usize,
-        replies: bool,
+        awaited: Option<OperationKind>,
         payload: &impl Serialize,
     ) -> Result<(&Arc<Route>, Outgoing), Error> {
-        let fits =
-            |route: &&Arc<Route>| (route.operation.kind == OperationKind::Request) == replies;
+        let fits = |route: &&Arc<Route>| {
+            Some(route.operation.kind).filter(|kind| kind.awaits_reply()) == awaited
+        };
         let Some(route) = self.routes.get(index).filter(fits) else {
-            let kind = if replies {
-                "request"
-            } else {
-                "one-way operation"
+            let kind = match awaited {
+                Some(OperationKind::Stream) => "stream",
+                Some(_) => "request",
+                None => "one-way operation",
             };
             return Err(Error::NotDeclared(format!("{kind} number {index}")));
         };
-        let body = serde_json::to_vec(payload).map_err(Error::Serialize)?;
-        Ok((route, route.message(&self.options.headers, body.into())))
+        let body = self
+            .payloads(route)
+            .write(payload)
+            .map_err(Error::Serialize)?;
+        Ok((route, route.message(&self.options.headers, body)))
+    }
+
+    fn payloads(&self, route: &Route) -> &Payloads {
+        &self.core.wiring.links[route.link].payloads
     }
 
     async fn post(&self, route: &Arc<Route>, message: Outgoing) -> Result<(), Error> {
@@ -129,7 +214,8 @@ impl Caller {
             .await
     }
 
-    async fn call(&self, route: &Route, mut message: Outgoing) -> Result<Bytes, Error> {
+    /// Gives a message its correlation id and its deadline, which it returns.
+    fn await_reply(&self, message: &mut Outgoing) -> Instant {
         let limit = self
             .options
             .timeout
@@ -143,6 +229,11 @@ impl Caller {
         if let Some(id) = headers.get(header::MESSAGE_ID).cloned() {
             headers.set(header::CORRELATION_ID, id);
         }
+        deadline
+    }
+
+    async fn call(&self, route: &Route, mut message: Outgoing) -> Result<Bytes, Error> {
+        let deadline = self.await_reply(&mut message);
         let span = tracing::info_span!(
             "anyprotocol request",
             channel = &*message.channel,
@@ -190,7 +281,7 @@ impl Caller {
         exchange(run, route, &mut message).await
     }
 
-    fn admit(&self) -> Result<crate::lifecycle::Work, Error> {
+    fn admit(&self) -> Result<Work, Error> {
         let lifecycle = &self.core.lifecycle;
         let work = lifecycle.run().and_then(|run| run.admit_outbound());
         work.ok_or_else(|| Error::NotRunning(lifecycle.state()))
@@ -222,11 +313,18 @@ impl Caller {
 
 /// One request and its answer.
 async fn exchange(run: &Run, route: &Route, message: &mut Outgoing) -> Result<Bytes, Error> {
-    let transport = &run.core.wiring.links[route.link].transport;
-    let reply = match (transport.requester(), transport.sender()) {
-        (Some(requester), _) => requester.call(message).await?,
-        (None, Some(sender)) => run.replies.exchange(route.link, sender, message).await?,
-        (None, None) => return Err(cannot_send().into()),
+    let link = &run.core.wiring.links[route.link];
+    let reply = match link.transport.requester() {
+        Some(requester) => requester.call(message).await?,
+        None => {
+            run.replies
+                .exchange(route.link, link.sender()?, message)
+                .await?
+        }
     };
+    if let Some(MessageType::StreamItem | MessageType::StreamComplete) = reply.message_type() {
+        let cause = format!("`{}` was answered with a stream", route.operation);
+        return Err(TransportError::new(TransportErrorKind::Protocol, cause).into());
+    }
     Ok(reply.into_answer()?)
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use busproof_wire::{Envelope, Text, header, naming, new_id};
 use parking_lot::Mutex;
-use tokio::sync::oneshot;
+use tokio::sync::mpsc::error::TrySendError;
+use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
 use crate::Error;
@@ -20,7 +21,28 @@ const PREFETCH: u32 = 256;
 pub(crate) struct Replies {
     /// One for each link.
     channels: Vec<Text>,
-    pending: Mutex<HashMap<Text, oneshot::Sender<Arc<Envelope>>>>,
+    pending: Mutex<HashMap<Text, Waiter>>,
+}
+
+enum Waiter {
+    Call(oneshot::Sender<Arc<Envelope>>),
+    Stream(mpsc::Sender<Arc<Envelope>>),
+}
+
+/// All the messages with one correlation id, for one end of a stream.
+pub(crate) struct Inbox<'r> {
+    messages: mpsc::Receiver<Arc<Envelope>>,
+    _pending: Pending<'r>,
+}
+
+impl Inbox<'_> {
+    /// Its reader never waits for anything else, so only a flood comes near this.
+    const CAPACITY: usize = 4096;
+
+    /// None if it has overflowed.
+    pub async fn next(&mut self) -> Option<Arc<Envelope>> {
+        self.messages.recv().await
+    }
 }
 
 /// Takes a call out of the table however it ends.
@@ -49,6 +71,16 @@ impl Replies {
         SubscriptionSpec::new(self.channels[link].clone(), Audience::Replies, PREFETCH)
     }
 
+    pub fn channel(&self, link: usize) -> Text {
+        self.channels[link].clone()
+    }
+
+    pub fn inbox(&self, id: Text) -> Result<Inbox<'_>, Error> {
+        let (sender, messages) = mpsc::channel(Inbox::CAPACITY);
+        let _pending = self.expect(id, Waiter::Stream(sender))?;
+        Ok(Inbox { messages, _pending })
+    }
+
     pub fn pending(&self) -> usize {
         self.pending.lock().len()
     }
@@ -62,14 +94,15 @@ impl Replies {
         request
             .envelope
             .headers
-            .set(header::REPLY_TO, self.channels[link].clone());
+            .set(header::REPLY_TO, self.channel(link));
         let id = request
             .envelope
             .correlation_id()
             .cloned()
             .unwrap_or_default();
         // Before the send, since a reply can be quicker than the confirmation.
-        let (_pending, reply) = self.expect(id)?;
+        let (caller, reply) = oneshot::channel();
+        let _pending = self.expect(id, Waiter::Call(caller))?;
         tokio::select! {
             biased;
             Err(error) = sender.send(request) => Err(error.into()),
@@ -77,7 +110,7 @@ impl Replies {
         }
     }
 
-    fn expect(&self, id: Text) -> Result<(Pending<'_>, oneshot::Receiver<Arc<Envelope>>), Error> {
+    fn expect(&self, id: Text, waiter: Waiter) -> Result<Pending<'_>, Error> {
         let mut pending = self.pending.lock();
         if pending.len() >= MAX_PENDING {
             return Err(Error::TooMany {
@@ -85,17 +118,23 @@ impl Replies {
                 limit: MAX_PENDING,
             });
         }
-        let (sender, receiver) = oneshot::channel();
-        pending.insert(id.clone(), sender);
-        Ok((Pending(self, id), receiver))
+        pending.insert(id.clone(), waiter);
+        Ok(Pending(self, id))
     }
 
     /// The first reply to a call wins. Later ones, and those to calls that have ended, are dropped.
     fn deliver(&self, reply: Arc<Envelope>) {
-        let id = reply.headers.get(header::CORRELATION_ID);
-        match id.and_then(|id| self.pending.lock().remove(id)) {
-            Some(caller) => drop(caller.send(reply)),
-            None => tracing::debug!("dropped a reply that nobody awaits"),
+        let id = reply.headers.get(header::CORRELATION_ID).cloned();
+        let (id, mut pending) = (id.unwrap_or_default(), self.pending.lock());
+        if let Some(Waiter::Stream(inbox)) = pending.get(&id) {
+            // Waiting for room would hold up the replies of all other calls.
+            if let Err(TrySendError::Full(_)) = inbox.try_send(reply) {
+                pending.remove(&id);
+            }
+        } else if let Some(Waiter::Call(caller)) = pending.remove(&id) {
+            drop(caller.send(reply));
+        } else {
+            tracing::debug!("dropped a reply that nobody awaits");
         }
     }
 }
@@ -121,6 +160,8 @@ pub(crate) async fn pump_replies(
                 // A reply that comes again finds nobody waiting, so a failure here is harmless.
                 let _ = bounded(deadline, delivery.ack()).await;
             }
+            // The streams that were woken get their turn, however fast their items come.
+            tokio::task::coop::consume_budget().await;
         }
     };
     let _deaf = run

@@ -7,12 +7,11 @@ use std::time::Duration;
 use busproof_wire::{
     Bytes, CONTENT_TYPE, DeadLetter, Envelope, Headers, Text, header, new_id, timestamp,
 };
-use tokio::task::coop;
 use tokio::time::Instant;
 
 use crate::bus::Core;
 use crate::lifecycle::bounded;
-use crate::transport::{Intent, Outgoing, TransportError, TransportErrorKind};
+use crate::transport::{Intent, Outgoing};
 use crate::{Error, Operation, OperationKind};
 
 /// An operation that the bus sends, and the link that carries it.
@@ -66,11 +65,13 @@ impl Route {
     pub(super) fn message(&self, own_headers: &Headers, body: Bytes) -> Outgoing {
         /// A handler that passes its own message's headers on must not pass these, nor the record
         /// of a replayed dead letter, which would aim the new message at one group.
-        const OF_ONE_MESSAGE: [&str; 4] = [
+        const OF_ONE_MESSAGE: [&str; 6] = [
             header::METHOD,
             header::CORRELATION_ID,
             header::REPLY_TO,
             header::DEADLINE,
+            header::STREAM_CREDIT,
+            header::STREAM_PATIENCE,
         ];
         let operation = &self.operation;
         let mut headers = Headers::with_capacity(own_headers.len() + 10);
@@ -90,7 +91,7 @@ impl Route {
         Outgoing {
             channel: operation.channel.clone(),
             intent: match operation.kind {
-                OperationKind::Request => Intent::Request,
+                OperationKind::Request | OperationKind::Stream => Intent::Request,
                 OperationKind::Command => Intent::Command,
                 OperationKind::Event => Intent::Event,
             },
@@ -105,28 +106,16 @@ impl Route {
         message: &Outgoing,
         limit: Duration,
     ) -> Result<(), Error> {
-        let transport = &core.wiring.links[self.link].transport;
+        let link = &core.wiring.links[self.link];
         let deadline = Instant::now() + limit;
-        match (transport.sender(), transport.requester()) {
-            (Some(sender), _) => {
-                // Once a task has used up its Tokio budget, its sends would be put off and then
-                // resume in any order. It yields afterwards instead.
-                let sent = bounded(deadline, coop::unconstrained(sender.send(message))).await;
-                coop::consume_budget().await;
-                Ok(sent?)
-            }
+        match (link.transport.sender(), link.transport.requester()) {
             (None, Some(requester)) => {
                 bounded(deadline, requester.call(message))
                     .await?
                     .into_answer()?;
                 Ok(())
             }
-            (None, None) => Err(cannot_send().into()),
+            _ => Ok(link.send(message, deadline).await?),
         }
     }
-}
-
-/// The builder checked the transport's capabilities, so only one that changes them gets here.
-pub(crate) fn cannot_send() -> TransportError {
-    TransportError::new(TransportErrorKind::Invalid, "the transport cannot send")
 }

@@ -81,6 +81,10 @@ fn call(contract: &Contract, index: usize, method: &Method) -> TokenStream {
         Kind::Request(reply) => (reply.to_token_stream(), request),
         Kind::Acknowledged => (quote!(()), quote!(#request.map(|_| ()))),
         Kind::Command => (quote!(()), send),
+        Kind::Stream(item) => (
+            quote!(::busproof::ItemStream<#item>),
+            quote!(::busproof::macro_support::stream::<#payload_type, #item>(#arguments).await),
+        ),
     };
     let documentation = documentation(contract, method);
     let (visibility, ident) = (&contract.item.vis, method.ident());
@@ -120,6 +124,7 @@ fn operation(contract: &Contract, method: &Method) -> TokenStream {
     let constructor = match method.kind {
         Kind::Request(_) | Kind::Acknowledged => quote!(request),
         Kind::Command => quote!(command),
+        Kind::Stream(_) => quote!(stream),
     };
     let channel = match (&own.channel, &shared.channel) {
         (Some(channel), _) => Some(quote!(.on(#channel))),
@@ -135,7 +140,33 @@ fn operation(contract: &Contract, method: &Method) -> TokenStream {
     let idempotent = shared.idempotent.is_some() || own.idempotent.is_some();
     let idempotent = idempotent.then(|| quote!(.idempotent()));
     let permissions = require(shared.permissions.iter().chain(&own.permissions));
+    let mark = shared.default_name_mark().or(own.default_name_mark());
+    let tool = tool(method);
     quote! {
-        ::busproof::Operation::#constructor(#contract_name, #name) #channel #idempotent #permissions
+        ::busproof::Operation::#constructor(#contract_name, #name)
+            #channel #idempotent #permissions #mark #tool
     }
+}
+
+/// A call on the method's `Operation` that makes it a tool, if it is marked as one.
+fn tool(method: &Method) -> Option<TokenStream> {
+    let name = method.options.tool.as_ref()?.1.iter();
+    let payload = method.payload.map(|payload| payload.ty.to_token_stream());
+    let (payload, reply) = (
+        payload.unwrap_or(quote!(::busproof::Empty)),
+        method.reply_body(),
+    );
+    let attributes = method.function.attrs.iter();
+    let lines = attributes.filter(|attribute| attribute.path().is_ident("doc"));
+    let lines = lines.filter_map(|line| Some(&line.meta.require_name_value().ok()?.value));
+    let hints = &method.options.hints;
+    Some(quote! {
+        .as_tool({
+            let mut tool = ::busproof::Tool::new::<#payload, #reply>();
+            tool.description = ::busproof::macro_support::description(&[#(#lines),*]);
+            #(tool.name = ::core::option::Option::Some(::core::convert::From::from(#name));)*
+            #(tool.#hints = true;)*
+            tool
+        })
+    })
 }

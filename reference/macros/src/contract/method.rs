@@ -23,6 +23,7 @@ pub(super) struct Method<'a> {
     pub kind: Kind<'a>,
 }
 
+#[derive(Clone, Copy)]
 pub(super) enum Kind<'a> {
     /// The caller waits for a value of this type.
     Request(&'a Type),
@@ -30,6 +31,8 @@ pub(super) enum Kind<'a> {
     Acknowledged,
     /// The caller does not wait for the handler.
     Command,
+    /// The caller reads items of this type.
+    Stream(&'a Type),
 }
 
 impl<'a> Method<'a> {
@@ -38,7 +41,7 @@ impl<'a> Method<'a> {
         let options = Options::from_attributes(&Site::METHOD, &function.attrs, problems);
         check_declaration(function, problems);
         check_receiver(signature, problems);
-        let payload = read_parameters(signature, problems);
+        let (payload, item) = read_parameters(signature, problems);
         let kind = match (read_reply(signature, problems), &options.acknowledged) {
             (Some(reply), None) => Kind::Request(reply),
             (Some(reply), Some(flag)) => {
@@ -51,6 +54,13 @@ impl<'a> Method<'a> {
             (None, Some(_)) => Kind::Acknowledged,
             (None, None) => Kind::Command,
         };
+        let kind = item.map_or(kind, |item| stream(item, kind, &options, problems));
+        if let (None, Some(hint)) = (&options.tool, options.hints.first()) {
+            problems.report(
+                hint,
+                "only a tool takes this hint; add `tool`, or remove it",
+            );
+        }
         let name = match &options.name {
             Some(name) => name.value(),
             None => signature.ident.unraw().to_string().to_upper_camel_case(),
@@ -72,9 +82,34 @@ impl<'a> Method<'a> {
     pub fn reply_body(&self) -> TokenStream {
         match self.kind {
             Kind::Request(reply) => reply.to_token_stream(),
-            Kind::Acknowledged | Kind::Command => quote!(::busproof::Empty),
+            Kind::Acknowledged | Kind::Command | Kind::Stream(_) => quote!(::busproof::Empty),
         }
     }
+}
+
+/// The kind of a method that takes `Items`, and would be of the kind `otherwise` without them.
+fn stream<'a>(
+    item: &'a Type,
+    otherwise: Kind,
+    options: &Options,
+    problems: &mut Problems,
+) -> Kind<'a> {
+    types::check_sendable(item, "stream's item", problems);
+    if let Kind::Request(reply) = otherwise {
+        problems.report(
+            reply,
+            "a stream's reply is its items; return `Result<(), _>`",
+        );
+    } else if let Some(flag) = &options.acknowledged {
+        problems.report(flag, "a stream is always answered; remove `acknowledged`");
+    }
+    if let Some((flag, _)) = &options.tool {
+        problems.report(
+            flag,
+            "a tool has one result, so a stream cannot be one; remove `tool`",
+        );
+    }
+    Kind::Stream(item)
 }
 
 fn check_declaration(function: &TraitItemFn, problems: &mut Problems) {
@@ -128,8 +163,11 @@ fn check_receiver(signature: &Signature, problems: &mut Problems) {
     }
 }
 
-/// Checks what follows the receiver, and returns the payload.
-fn read_parameters<'a>(signature: &'a Signature, problems: &mut Problems) -> Option<&'a PatType> {
+/// Checks what follows the receiver, and returns the payload and the type of a stream's items.
+fn read_parameters<'a>(
+    signature: &'a Signature,
+    problems: &mut Problems,
+) -> (Option<&'a PatType>, Option<&'a Type>) {
     let parameters = signature.inputs.iter().filter_map(|input| match input {
         FnArg::Typed(parameter) => Some(parameter),
         FnArg::Receiver(_) => None,
@@ -156,22 +194,24 @@ fn read_parameters<'a>(signature: &'a Signature, problems: &mut Problems) -> Opt
             "this method takes no context; add `context: busproof::Context` after `&self`",
         ),
     }
+    let item = parameters.last().and_then(|last| types::item_of(&last.ty));
+    parameters.truncate(parameters.len() - usize::from(item.is_some()));
     if let Some(second) = parameters.get(1) {
         problems.report(
             second,
-            "a method takes at most one payload; gather its parameters in a struct",
+            "a method takes at most one payload; gather its parameters in a struct, and put any `Items` last",
         );
     }
     for parameter in &parameters {
         types::check_sendable(&parameter.ty, "payload", problems);
     }
-    parameters.first().copied()
+    (parameters.first().copied(), item)
 }
 
 /// Checks the return type, and returns the `T` of its `Result` unless that is `()`.
 fn read_reply<'a>(signature: &'a Signature, problems: &mut Problems) -> Option<&'a Type> {
     const NOT_A_RESULT: &str = "a contract method returns a `Result`; write `-> Result<Reply, HandlerError>`, or `-> Result<(), HandlerError>` for no reply";
-    const STREAM: &str = "a method cannot return `impl Trait`, and streamed replies are not supported; return `Result<Reply, HandlerError>` with a concrete reply, such as a `Vec`";
+    const STREAM: &str = "a method cannot return `impl Trait`; return a concrete reply, or for a stream take `items: Items<Item>` last and return `Result<(), HandlerError>`";
 
     let ReturnType::Type(_, output) = &signature.output else {
         problems.report(&signature.ident, NOT_A_RESULT);

@@ -78,13 +78,22 @@ fn endpoint(contract: &Contract, index: usize, method: &Method) -> TokenStream {
     let (constructor, payload) = match method.payload {
         Some(PatType { ty, .. }) => (
             quote!(endpoint::<#ty, #reply_body, _, _>),
-            Some(quote!(payload)),
+            Some(quote!(payload,)),
         ),
         None => (quote!(endpoint_without_payload::<#reply_body, _, _>), None),
     };
     let acknowledge = match method.kind {
         Kind::Request(_) => None,
-        Kind::Acknowledged | Kind::Command => Some(quote!(.map(|()| ::busproof::Empty {}))),
+        Kind::Acknowledged | Kind::Command | Kind::Stream(_) => {
+            Some(quote!(.map(|()| ::busproof::Empty {})))
+        }
+    };
+    let (make_items, items) = match method.kind {
+        Kind::Stream(item) => (
+            Some(quote!(let items = ::busproof::macro_support::items::<#item>(&context);)),
+            Some(quote!(items)),
+        ),
+        _ => (None, None),
     };
     // If the context or the error is of the wrong type, the compiler points at the signature.
     let signature = &method.function.sig;
@@ -100,7 +109,8 @@ fn endpoint(contract: &Contract, index: usize, method: &Method) -> TokenStream {
             ::core::clone::Clone::clone(&operations[#index]),
             ::core::clone::Clone::clone(&self.service),
             |service, context, #payload| async move {
-                let returned = <__Service as #contract>::#ident(&*service, #context, #payload).await;
+                #make_items
+                let returned = <__Service as #contract>::#ident(&*service, #context, #payload #items).await;
                 ::busproof::macro_support::outcome(#returned) #acknowledge
             },
         )

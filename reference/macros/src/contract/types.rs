@@ -29,6 +29,15 @@ pub(super) fn success_of(ty: &Type) -> Option<&Type> {
     }
 }
 
+/// The `T` of `Items<T>`.
+pub(super) fn item_of(ty: &Type) -> Option<&Type> {
+    let name = name_ending_in("Items", ty).filter(|name| name.ident == "Items");
+    match arguments(name?).next()? {
+        GenericArgument::Type(item) => Some(item),
+        _ => None,
+    }
+}
+
 /// Reports the parts of a payload or a reply that the other side could not build from JSON.
 pub(super) fn check_sendable(ty: &Type, role: &str, problems: &mut Problems) {
     let borrowed = || {
