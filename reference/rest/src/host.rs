@@ -8,19 +8,17 @@ use std::time::Duration;
 
 use axum::Router;
 use busproof::{Bus, StartError, StopReport};
-use hyper::server::conn::http1;
-use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
+use crate::connection::converse;
 use crate::health_routes;
 
 /// The longest that the last answers get, after the bus has stopped, to reach their clients.
 const LINGER: Duration = Duration::from_secs(3);
-/// How long a connection may go without a whole request head.
-const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Why a host did not run.
 #[derive(Debug, thiserror::Error)]
@@ -36,7 +34,8 @@ pub enum HostError {
 /// Runs `bus` until SIGTERM or SIGINT, and serves `routes` and the [health routes](health_routes)
 /// from before its start to the end of its drain.
 ///
-/// Routes of your own take part in the drain if they are [`gated`](crate::gated).
+/// It speaks HTTP/1.1 and HTTP/2, without TLS. Routes of your own take part in the drain if they are
+/// [`gated`](crate::gated).
 ///
 /// It returns at most 3 s after the bus has stopped, whatever clients do.
 pub async fn host(
@@ -44,8 +43,7 @@ pub async fn host(
     listener: TcpListener,
     routes: Router,
 ) -> Result<StopReport, HostError> {
-    let shutdown = busproof::shutdown_signal().map_err(HostError::Signal)?;
-    Ok(host_until(bus, listener, routes, shutdown).await?)
+    host_all(bus, [(listener, routes)]).await
 }
 
 /// [`host`], until `shutdown` completes.
@@ -55,7 +53,29 @@ pub async fn host_until(
     routes: Router,
     shutdown: impl Future,
 ) -> Result<StopReport, StartError> {
-    let routes = health_routes(bus).merge(routes);
+    host_all_until(bus, [(listener, routes)], shutdown).await
+}
+
+/// [`host`], on several listeners. Each serves its own routes, and the health routes.
+pub async fn host_all(
+    bus: &Bus,
+    listeners: impl IntoIterator<Item = (TcpListener, Router)>,
+) -> Result<StopReport, HostError> {
+    let shutdown = busproof::shutdown_signal().map_err(HostError::Signal)?;
+    Ok(host_all_until(bus, listeners, shutdown).await?)
+}
+
+/// [`host_all`], until `shutdown` completes.
+pub async fn host_all_until(
+    bus: &Bus,
+    listeners: impl IntoIterator<Item = (TcpListener, Router)>,
+    shutdown: impl Future,
+) -> Result<StopReport, StartError> {
+    let mut arrivals = stream::SelectAll::new();
+    for (listener, routes) in listeners {
+        arrivals.push(arrivals_at(listener, health_routes(bus).merge(routes)));
+    }
+    let max_calls = bus.settings().direct_concurrency;
     let (mut connections, closing) = (JoinSet::new(), CancellationToken::new());
     let mut running = pin!(bus.run_until(shutdown));
     let outcome = loop {
@@ -63,16 +83,23 @@ pub async fn host_until(
             biased;
             outcome = &mut running => break outcome,
             Some(_) = connections.join_next() => {}
-            stream = accept(&listener) => {
-                connections.spawn(converse(stream, routes.clone(), closing.clone()));
+            Some((stream, routes)) = arrivals.next() => {
+                connections.spawn(converse(stream, routes, max_calls, closing.clone()));
             }
         }
     };
-    drop(listener);
+    drop(arrivals);
     closing.cancel();
     let ended = async { while connections.join_next().await.is_some() {} };
     let _ = tokio::time::timeout(LINGER.min(bus.settings().close_timeout), ended).await;
     outcome
+}
+
+fn arrivals_at(listener: TcpListener, routes: Router) -> BoxStream<'static, (TcpStream, Router)> {
+    let streams = stream::unfold(listener, |listener| async {
+        Some((accept(&listener).await, listener))
+    });
+    streams.zip(stream::repeat(routes)).boxed()
 }
 
 async fn accept(listener: &TcpListener) -> TcpStream {
@@ -85,20 +112,5 @@ async fn accept(listener: &TcpListener) -> TcpStream {
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
         }
-    }
-}
-
-async fn converse(stream: TcpStream, routes: Router, closing: CancellationToken) {
-    let _ = stream.set_nodelay(true);
-    let mut server = http1::Builder::new();
-    server
-        .timer(TokioTimer::new())
-        .header_read_timeout(HEADER_TIMEOUT);
-    let connection =
-        server.serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes));
-    let mut connection = pin!(connection.with_upgrades());
-    if closing.run_until_cancelled(&mut connection).await.is_none() {
-        connection.as_mut().graceful_shutdown();
-        let _ = connection.await;
     }
 }

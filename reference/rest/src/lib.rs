@@ -5,6 +5,7 @@
 //! own. [`host`] is that server in one call.
 
 mod client;
+mod connection;
 mod gate;
 mod headers;
 mod health;
@@ -16,7 +17,7 @@ pub use axum;
 pub use client::RestClient;
 pub use gate::gated;
 pub use health::health_routes;
-pub use host::{HostError, host, host_until};
+pub use host::{HostError, host, host_all, host_all_until, host_until};
 pub use server::RestServer;
 
 /// The path below which AnyProtocol services are served, unless they choose another.

@@ -1,15 +1,10 @@
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use axum::Router;
 use axum::body::{Body, HttpBody};
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
-use busproof::transport::{
-    Assurance, Dispatcher, Probe, Routed, Server, Transport, TransportError, TransportErrorKind,
-    Usage, async_trait,
-};
+use busproof::transport::{Mount, Probe, Routed, Server, Transport, Usage, async_trait};
 use busproof::wire::{Bytes, CONTENT_TYPE, Envelope, Headers, header, new_id, timestamp};
 use busproof::{Fault, OperationKind};
 use futures_util::FutureExt;
@@ -29,13 +24,8 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 /// Add a clone to one bus as a transport, and mount its [`router`](Self::router).
 #[derive(Clone)]
 pub struct RestServer {
-    shared: Arc<Shared>,
-}
-
-struct Shared {
+    mount: Mount,
     max_body_bytes: usize,
-    dispatcher: OnceLock<Dispatcher>,
-    mounted: AtomicBool,
 }
 
 impl Default for RestServer {
@@ -52,20 +42,18 @@ impl RestServer {
 
     /// A server that answers 413 to bodies over `max_body_bytes`. Each is held in memory whole.
     pub fn with_body_limit(max_body_bytes: usize) -> Self {
-        let shared = Arc::new(Shared {
+        Self {
+            mount: Mount::default(),
             max_body_bytes,
-            dispatcher: OnceLock::new(),
-            mounted: AtomicBool::new(false),
-        });
-        Self { shared }
+        }
     }
 
     /// Its routes, to be [nested](Router::nest) under a prefix. Until they have been asked for,
     /// the bus is not ready.
     #[must_use = "the routes must be mounted in a server"]
     pub fn router(&self) -> Router {
-        self.shared.mounted.store(true, Ordering::Release);
-        let server = self.shared.clone();
+        self.mount.mark_mounted();
+        let server = self.clone();
         let serve = tower::service_fn(move |request| serve(server.clone(), request).map(Ok));
         Router::new().route_service("/{*channel}", serve)
     }
@@ -74,42 +62,31 @@ impl RestServer {
 #[async_trait]
 impl Transport for RestServer {
     fn check(&self, usage: &Usage) -> Vec<String> {
-        let taken = self.shared.dispatcher.get().is_some();
-        let taken = taken.then(|| "this server already belongs to a bus".to_owned());
+        let streams = usage
+            .served
+            .iter()
+            .filter(|operation| operation.kind == OperationKind::Stream)
+            .map(|operation| format!("`{operation}` is a stream, which REST cannot carry"));
         let channels = usage
             .serves
             .iter()
             .filter_map(|channel| crate::channel_problem(channel));
-        channels.chain(taken).collect()
+        channels
+            .chain(streams)
+            .chain(self.mount.problem())
+            .collect()
     }
 
     fn server(&self) -> Option<&dyn Server> {
-        Some(self)
+        Some(&self.mount)
     }
 
     fn probe(&self) -> Option<&dyn Probe> {
-        Some(self)
+        Some(&self.mount)
     }
 }
 
-impl Server for RestServer {
-    fn attach(&self, dispatcher: Dispatcher) {
-        self.shared.dispatcher.get_or_init(|| dispatcher);
-    }
-}
-
-#[async_trait]
-impl Probe for RestServer {
-    async fn check(&self) -> Result<Assurance, TransportError> {
-        if self.shared.mounted.load(Ordering::Acquire) {
-            return Ok(Assurance::Ready);
-        }
-        let cause = "its routes were never mounted; see `RestServer::router`";
-        Err(TransportError::new(TransportErrorKind::Invalid, cause))
-    }
-}
-
-async fn serve(server: Arc<Shared>, request: Request) -> Response {
+async fn serve(server: RestServer, request: Request) -> Response {
     let (head, mut body) = request.into_parts();
     let mut headers = headers::from_http(&head.headers);
     // The id that the bus logs, and so the one that a problem document quotes.
@@ -142,7 +119,7 @@ async fn serve(server: Arc<Shared>, request: Request) -> Response {
     }
 }
 
-impl Shared {
+impl RestServer {
     /// Checks the gate, the route and the size, in that order.
     async fn receive(
         &self,
@@ -150,11 +127,7 @@ impl Shared {
         headers: &Headers,
         body: &mut Body,
     ) -> Result<(Routed, Bytes), Fault> {
-        let admitted = self
-            .dispatcher
-            .get()
-            .ok_or_else(Fault::unavailable)?
-            .admit()?;
+        let admitted = self.mount.admit()?;
         if head.method != Method::POST {
             return Err(Fault::route_not_found());
         }

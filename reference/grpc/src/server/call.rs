@@ -1,0 +1,189 @@
+//! One call, from its head to its trailers.
+
+use std::future::ready;
+use std::pin::pin;
+use std::time::{Duration, SystemTime};
+
+use axum::body::Body;
+use axum::extract::Request;
+use axum::response::{IntoResponse, Response};
+use busproof::Fault;
+use busproof::transport::Admitted;
+use busproof::wire::codec::{Codec, CodecError};
+use busproof::wire::{Envelope, Headers, Text, header, new_id, timestamp};
+use bytes::Bytes;
+use futures_util::stream::{self, BoxStream};
+use futures_util::{Stream, StreamExt};
+use http::header::{ALLOW, CONTENT_TYPE};
+use http::request::Parts;
+use http::{Method, StatusCode};
+use tokio::time::Instant;
+use tonic::codec::EncodeBody;
+use tonic::{Code, Status, Streaming};
+
+use super::{GrpcServer, refusal, routing};
+use crate::framing::{self, Raw};
+use crate::timeout;
+
+/// How long a client may take to send its message.
+const BODY_TIMEOUT: Duration = Duration::from_secs(60);
+const READMISSION: Duration = Duration::from_millis(100);
+
+pub(super) async fn serve(server: GrpcServer, request: Request) -> Response {
+    // A gRPC status comes with 200, which any other client would take for success.
+    let foreign = if request.method() != Method::POST {
+        (StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "POST")]).into_response()
+    } else if !framing::is_grpc(request.headers()) {
+        StatusCode::UNSUPPORTED_MEDIA_TYPE.into_response()
+    } else {
+        let answer = answer(&server, request).await;
+        return answer.unwrap_or_else(Status::into_http);
+    };
+    refusal::discard(request.into_body());
+    foreign
+}
+
+async fn answer(server: &GrpcServer, request: Request) -> Result<Response, Status> {
+    let (head, body) = request.into_parts();
+    let (admitted, deadline) = match admit(server, &head) {
+        Ok(admitted) => admitted,
+        Err(status) => {
+            refusal::discard(body);
+            return Err(status);
+        }
+    };
+    let (admitted, mut request) = receive(server, admitted, body).await?;
+    complete(&mut request.headers, deadline);
+    let correlation_id = request.correlation_id().cloned();
+    let routed = routing::channel_of(server.mount.operations(), &request.headers)
+        .ok_or_else(Fault::route_not_found)
+        .and_then(|channel| {
+            let routed = admitted.route(&channel, &request.headers)?;
+            request.headers.set(header::CHANNEL, channel);
+            Ok(routed)
+        });
+    let answer = match routed {
+        Ok(routed) if head.uri.path() == crate::SERVER_STREAM => {
+            let items = routed.stream(request, head.extensions);
+            return Ok(respond(frames(server.codec, items, correlation_id)));
+        }
+        Ok(routed) => routed.dispatch(request, head.extensions).await,
+        Err(fault) => Err(fault),
+    };
+    let reply = Envelope::reply(correlation_id.clone(), answer);
+    let frame = (server.codec.encode(&reply))
+        .or_else(|error| substitute(&server.codec, &error, correlation_id))?;
+    Ok(respond(stream::once(ready(Ok(frame)))))
+}
+
+/// Checks the gate and then the head, and returns the deadline that the head sets.
+fn admit(server: &GrpcServer, head: &Parts) -> Result<(Admitted, Option<SystemTime>), Status> {
+    let admitted = server.mount.admit().map_err(|_| refusal::unavailable())?;
+    if !matches!(head.uri.path(), crate::UNARY | crate::SERVER_STREAM) {
+        return Err(Status::unimplemented("the service has no such method"));
+    }
+    let encoding = head.headers.get("grpc-encoding");
+    if encoding.is_some_and(|encoding| encoding != "identity") {
+        return Err(refusal::compressed());
+    }
+    let Some(timeout) = head.headers.get(timeout::HEADER) else {
+        return Ok((admitted, None));
+    };
+    let timeout =
+        timeout::parse(timeout).ok_or_else(|| refusal::invalid("`grpc-timeout` cannot be read"))?;
+    Ok((admitted, SystemTime::now().checked_add(timeout)))
+}
+
+/// Reads the message under an admission, so that the gate bounds how many are held in memory. A
+/// slow client must pass the gate again and again, so that a drain does not wait for it.
+async fn receive(
+    server: &GrpcServer,
+    mut admitted: Admitted,
+    body: Body,
+) -> Result<(Admitted, Envelope), Status> {
+    let give_up = Instant::now() + BODY_TIMEOUT;
+    let mut reading = pin!(read(&server.codec, body));
+    while Instant::now() < give_up {
+        if let Ok(request) = tokio::time::timeout(READMISSION, &mut reading).await {
+            return Ok((admitted, request?));
+        }
+        drop(admitted);
+        admitted = server.mount.admit().map_err(|_| refusal::unavailable())?;
+    }
+    Err(refusal::invalid("the message did not arrive in time"))
+}
+
+async fn read(codec: &Codec, body: Body) -> Result<Envelope, Status> {
+    let limit = codec.limits.frame_bytes;
+    let mut messages = Streaming::new_request(Raw, body, None, Some(limit));
+    let misframed = |status: Status| match status.code() {
+        Code::OutOfRange => refusal::too_large(format_args!(
+            "the message is over the limit of {limit} bytes"
+        )),
+        _ => refusal::invalid(status.message()),
+    };
+    let frame = messages.message().await.map_err(misframed)?;
+    let frame = frame.ok_or_else(|| refusal::invalid("the call has no message"))?;
+    if messages.message().await.map_err(misframed)?.is_some() {
+        return Err(refusal::invalid("the call has more than one message"));
+    }
+    codec.decode(frame).map_err(|error| {
+        let cause = format!("the frame cannot be decoded: {error}");
+        if error.is_too_large() {
+            refusal::too_large(cause)
+        } else {
+            refusal::invalid(cause)
+        }
+    })
+}
+
+/// Gives the request what the bus expects of one, and what gRPC said beside it.
+fn complete(headers: &mut Headers, deadline: Option<SystemTime>) {
+    if headers.non_blank(header::MESSAGE_ID).is_none() {
+        headers.set(header::MESSAGE_ID, new_id());
+    }
+    headers.remove(header::REPLY_TO);
+    if let Some(deadline) = deadline {
+        let declared = headers.get(header::DEADLINE);
+        let declared = declared.and_then(|text| timestamp::parse(text));
+        if declared.is_none_or(|declared| deadline < declared) {
+            headers.set(header::DEADLINE, timestamp::format(deadline));
+        }
+    }
+}
+
+/// Encodes items as the connection asks for them. One that does not fit ends the stream.
+fn frames(
+    codec: Codec,
+    items: BoxStream<'static, Envelope>,
+    correlation_id: Option<Text>,
+) -> impl Stream<Item = Result<Bytes, Status>> {
+    stream::unfold(Some((items, correlation_id)), move |open| async move {
+        let (mut items, correlation_id) = open?;
+        Some(match codec.encode(&items.next().await?) {
+            Ok(frame) => (Ok(frame), Some((items, correlation_id))),
+            Err(error) => (substitute(&codec, &error, correlation_id), None),
+        })
+    })
+}
+
+/// The fault that goes out in place of an answer that cannot be encoded.
+fn substitute(
+    codec: &Codec,
+    error: &CodecError,
+    correlation_id: Option<Text>,
+) -> Result<Bytes, Status> {
+    tracing::warn!(%error, "could not encode an answer");
+    let fault = if error.is_too_large() {
+        Fault::reply_too_large()
+    } else {
+        Fault::handler_failed()
+    };
+    let frame = codec.encode(&Envelope::reply(correlation_id, Err(fault)));
+    frame.map_err(|_| Status::resource_exhausted("not even a fault fits the limits"))
+}
+
+fn respond(frames: impl Stream<Item = Result<Bytes, Status>> + Send + 'static) -> Response {
+    let body = EncodeBody::new_server(Raw, frames, None, Default::default(), None);
+    ([(CONTENT_TYPE, framing::MEDIA_TYPE)], Body::new(body)).into_response()
+}

@@ -1,0 +1,54 @@
+//! The statuses of calls that never reach a handler.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use busproof::wire::fault::code;
+use http_body_util::BodyExt;
+use tonic::metadata::MetadataValue;
+use tonic::{Code, Status};
+
+/// How long the body of a request that was turned away is still read.
+const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
+/// A cause may quote the request, and peers fail a call whose trailers are over 8 KiB.
+const MAX_CAUSE_CHARS: usize = 300;
+
+pub(super) fn unavailable() -> Status {
+    let cause = busproof::Fault::unavailable().message;
+    vouched(Code::Unavailable, code::RETRYABLE_UNAVAILABLE, cause)
+}
+
+pub(super) fn invalid(cause: impl Display) -> Status {
+    vouched(Code::InvalidArgument, code::VALIDATION_FAILED, cause)
+}
+
+pub(super) fn too_large(cause: impl Display) -> Status {
+    vouched(Code::ResourceExhausted, code::REQUEST_BODY_TOO_LARGE, cause)
+}
+
+pub(super) fn compressed() -> Status {
+    let mut status = Status::unimplemented("gRPC compression is not supported");
+    let identity = MetadataValue::from_static("identity");
+    status
+        .metadata_mut()
+        .insert("grpc-accept-encoding", identity);
+    status
+}
+
+fn vouched(code: Code, fault: &'static str, cause: impl Display) -> Status {
+    let cause: String = cause.to_string().chars().take(MAX_CAUSE_CHARS).collect();
+    let mut status = Status::new(code, cause);
+    let fault = MetadataValue::from_static(fault);
+    status.metadata_mut().insert(crate::FAULT_CODE, fault);
+    status
+}
+
+/// Dropping an unread body resets its stream, and an HTTP/2 connection that has had too many
+/// resets is closed, with the admitted calls that are on it.
+pub(super) fn discard(mut body: Body) {
+    if !body.is_end_stream() {
+        let read = async move { while let Some(Ok(_)) = body.frame().await {} };
+        tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, read));
+    }
+}
