@@ -15,7 +15,7 @@ use busproof::transport::{
 use busproof::wire::codec::Codec;
 use busproof::wire::{Envelope, header, timestamp};
 use futures_util::StreamExt;
-use futures_util::stream::{self, BoxStream};
+use futures_util::stream::BoxStream;
 
 use self::answer::Answer;
 use self::failure::Failure;
@@ -119,13 +119,7 @@ impl Streamer for GrpcClient {
     ) -> Result<BoxStream<'static, Result<Envelope, TransportError>>, TransportError> {
         let answer = self.send(Rpc::ServerStream, &message.envelope).await?;
         let correlation_id = message.envelope.correlation_id().cloned();
-        let items = stream::unfold(Some(answer), |answer| async move {
-            let mut answer = answer?;
-            let item = answer.next().await.transpose()?;
-            let rest = item.is_ok().then_some(answer);
-            Some((item, rest))
-        });
-        let items = items.map(move |item| match item {
+        let items = answer.all().map(move |item| match item {
             Ok(envelope) => Ok(envelope),
             Err(Failure::Fault(fault)) => Ok(Envelope::reply(correlation_id.clone(), Err(fault))),
             Err(Failure::Transport(error)) => Err(error),

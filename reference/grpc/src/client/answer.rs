@@ -3,12 +3,14 @@
 use std::error::Error;
 use std::fmt::Display;
 use std::sync::Arc;
+use std::time::Duration;
 
 use busproof::Fault;
 use busproof::transport::{TransportError, TransportErrorKind};
 use busproof::wire::codec::Codec;
 use busproof::wire::{Envelope, MessageType};
 use bytes::Bytes;
+use futures_util::{Stream, stream};
 use http::{Response, StatusCode};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
@@ -16,6 +18,8 @@ use tonic::{Code, Status, Streaming};
 
 use super::failure::{self, Failure};
 use crate::framing::{self, Raw};
+
+const TRAILERS_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub(super) struct Answer {
     peer: Arc<str>,
@@ -55,9 +59,7 @@ impl Answer {
 
     /// The one reply of a unary call.
     pub async fn only(mut self) -> Result<Envelope, Failure> {
-        let Some(reply) = self.next().await? else {
-            return Err(self.nonsense("it is empty"));
-        };
+        let reply = self.next().await?.ok_or_else(|| self.empty())?;
         if self.next().await?.is_some() {
             return Err(self.nonsense("it has more than one message"));
         }
@@ -67,8 +69,25 @@ impl Answer {
         }
     }
 
+    /// The envelopes of a stream, up to its last or a failure.
+    pub fn all(self) -> impl Stream<Item = Result<Envelope, Failure>> {
+        stream::unfold(Some(self), |answer| async move {
+            let mut answer = answer?;
+            match answer.next().await {
+                Ok(Some(last)) if last.is_last_answer() => {
+                    // The bus hangs up now, and before the trailers that would be a cancellation.
+                    let _ = tokio::time::timeout(TRAILERS_TIMEOUT, answer.next()).await;
+                    Some((Ok(last), None))
+                }
+                Ok(Some(item)) => Some((Ok(item), Some(answer))),
+                Ok(None) => (!answer.answered).then(|| (Err(answer.empty()), None)),
+                Err(failure) => Some((Err(failure), None)),
+            }
+        })
+    }
+
     /// None when the call has ended with the status OK.
-    pub async fn next(&mut self) -> Result<Option<Envelope>, Failure> {
+    async fn next(&mut self) -> Result<Option<Envelope>, Failure> {
         let status = match self.early_status.take() {
             Some(status) => status,
             None => match self.frames.message().await {
@@ -110,6 +129,10 @@ impl Answer {
             (Code::OutOfRange, _) => Failure::Fault(Fault::reply_too_large()),
             _ => self.nonsense(error.message()),
         }
+    }
+
+    fn empty(&self) -> Failure {
+        self.nonsense("it is empty")
     }
 
     fn nonsense(&self, cause: impl Display) -> Failure {

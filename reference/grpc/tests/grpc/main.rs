@@ -1,0 +1,8 @@
+//! The gRPC transport on real listeners, with itself and with foreign peers.
+
+mod client;
+mod health;
+mod lifecycle;
+mod rig;
+mod server;
+mod streams;
