@@ -1,13 +1,15 @@
 use std::io::{self, Read, Write};
 
 use brotli::enc::{BrotliEncoderParams, StandardAlloc};
-use brotli::{BrotliDecompressStream, BrotliResult, BrotliState};
+use brotli::{Allocator, BrotliDecompressStream, BrotliResult, BrotliState};
 use flate2::{bufread::GzDecoder, write::GzEncoder};
 
 use super::{CodecError, check_end};
 
 /// Brotli's default, 11, is meant for files that are compressed once and read often.
 const BROTLI_QUALITY: i32 = 4;
+/// Room for the margin of Brotli's window, and for its largest table of bytes.
+const BROTLI_SPARE_BYTES: usize = 32 * 1024;
 
 /// How a frame is compressed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -93,7 +95,9 @@ fn fill_from_gzip<'a>(input: &'a [u8], output: &mut [u8]) -> Option<(usize, &'a 
 /// where the stream ended.
 fn fill_from_brotli<'a>(input: &'a [u8], output: &mut [u8]) -> Option<(usize, &'a [u8])> {
     let heap = StandardAlloc::default();
-    let mut state = BrotliState::new_strict(heap, heap, heap);
+    let window = output.len().next_power_of_two();
+    let mut state = BrotliState::new_strict(AtMost(window + BROTLI_SPARE_BYTES), heap, heap);
+    state.set_initial_ring_buffer_size(window.try_into().ok()?);
     let (mut unread, mut read) = (input.len(), 0);
     let (mut room, mut written) = (output.len(), 0);
     let result = BrotliDecompressStream(
@@ -112,4 +116,18 @@ fn fill_from_brotli<'a>(input: &'a [u8], output: &mut [u8]) -> Option<(usize, &'
         }
         BrotliResult::NeedsMoreInput | BrotliResult::ResultFailure => None,
     }
+}
+
+/// Declines a longer buffer, which fails the stream. Brotli sizes its window by what a block
+/// announces, so four bytes could otherwise claim 16 MiB, whatever the codec's limits.
+struct AtMost(usize);
+
+impl Allocator<u8> for AtMost {
+    type AllocatedMemory = <StandardAlloc as Allocator<u8>>::AllocatedMemory;
+
+    fn alloc_cell(&mut self, length: usize) -> Self::AllocatedMemory {
+        StandardAlloc::default().alloc_cell(if length <= self.0 { length } else { 0 })
+    }
+
+    fn free_cell(&mut self, _: Self::AllocatedMemory) {}
 }
