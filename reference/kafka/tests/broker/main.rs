@@ -7,12 +7,10 @@ mod rebalancing;
 mod resources;
 mod rig;
 
-use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use busproof_fixtures::{BrokerKind, Brokers, Settings, broker_trial};
-use futures_util::FutureExt;
+use busproof_fixtures::{BrokerKind, Brokers, Settings, async_broker_trial, outcome_within};
 use libtest_mimic::{Arguments, Trial};
 
 use crate::rig::Rig;
@@ -78,23 +76,20 @@ fn main() {
     conclusion.exit();
 }
 
-/// Runs a test on a runtime of its own, and cleans up however it ends.
+/// Gives a test its rig, and cleans up however it ends.
 fn trial(
     name: &str,
     brokers: &Arc<Brokers>,
     test: impl AsyncFnOnce(&Rig) + Send + 'static,
 ) -> Trial {
     const PATIENCE: Duration = Duration::from_secs(120);
-    broker_trial(name, brokers, BrokerKind::Kafka, |broker| {
-        tokio::runtime::Runtime::new()?.block_on(async {
-            let rig = Rig::new(broker);
-            let run = AssertUnwindSafe(tokio::time::timeout(PATIENCE, test(&rig)));
-            let outcome = run.catch_unwind().await;
-            if !matches!(outcome, Ok(Ok(()))) {
-                eprintln!("{}", rig.log());
-            }
-            rig.clean_up().await;
-            Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic))?)
-        })
+    async_broker_trial(name, brokers, BrokerKind::Kafka, async |broker| {
+        let rig = Rig::new(broker);
+        let outcome = outcome_within(PATIENCE, test(&rig)).await;
+        if outcome.is_err() {
+            eprintln!("{}", rig.log());
+        }
+        rig.clean_up().await;
+        outcome
     })
 }

@@ -9,6 +9,7 @@ use busproof::transport::{
     SubscriptionSpec, Transport, TransportError, Usage,
 };
 use busproof::wire::{Envelope, Headers, header, new_id};
+pub use busproof_fixtures::eventually;
 use busproof_fixtures::{Broker, FaultProxy};
 use busproof_kafka::{Kafka, KafkaOptions};
 use parking_lot::Mutex;
@@ -240,15 +241,4 @@ pub async fn becomes_ready(transport: &Kafka) {
         Probe::check(transport).await.is_ok()
     })
     .await;
-}
-
-/// For state that can only be asked for.
-pub async fn eventually(what: &str, holds: impl AsyncFn() -> bool) {
-    let poll = async {
-        while !holds().await {
-            tokio::time::sleep(Duration::from_millis(5)).await;
-        }
-    };
-    let waited = tokio::time::timeout(PATIENCE, poll).await;
-    assert!(waited.is_ok(), "never true: {what}");
 }
