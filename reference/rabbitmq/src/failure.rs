@@ -26,18 +26,25 @@ pub(crate) fn of_operation(action: impl Display, error: &Error) -> TransportErro
     TransportError::new(kind, format_args!("could not {action}: {error}"))
 }
 
-/// A failure to declare `object`.
-pub(crate) fn of_declaration(object: impl Display, error: &Error) -> TransportError {
-    match refusal(error) {
-        Some((&MISMATCH, text)) if text.contains("inequivalent") => TransportError::new(
-            Kind::Invalid,
-            format_args!(
-                "{object} exists with other settings; match them in the options, choose another \
-                 name, or delete it once it holds nothing of value: {text}"
-            ),
-        ),
-        _ => of_operation(format_args!("declare {object}"), error),
+/// A failure to declare `object`. Given the argument in which an existing one differs, `remedy`
+/// says which setting would agree with it.
+pub(crate) fn of_declaration(
+    object: impl Display,
+    error: &Error,
+    remedy: impl FnOnce(&str) -> &'static str,
+) -> TransportError {
+    if let Some((&MISMATCH, text)) = refusal(error)
+        && let Some((_, rest)) = text.split_once("inequivalent arg '")
+        && let Some((argument, _)) = rest.split_once('\'')
+    {
+        let why = format_args!(
+            "{object} exists with other settings, and differs in `{argument}`; {}, or choose \
+             another name, or delete it once what it holds has been moved or is of no value: {text}",
+            remedy(argument)
+        );
+        return TransportError::new(Kind::Invalid, why);
     }
+    of_operation(format_args!("declare {object}"), error)
 }
 
 /// A failed TLS handshake with `server`.

@@ -23,6 +23,7 @@ mod address;
 mod connection;
 mod dead_letter;
 mod failure;
+mod layout;
 mod names;
 mod options;
 mod pace;
@@ -34,10 +35,15 @@ mod transport;
 mod validation;
 
 pub use address::{Address, Server};
-pub use options::{ExchangeType, QueueType, RabbitMqOptions};
+pub use options::{ExchangeType, RabbitMqOptions};
 pub use transport::RabbitMq;
 
 /// Runs the sample in the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rabbitmq.md")]
 struct Manual;
+
+/// Runs the samples on the page about .NET.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/dotnet.md")]
+struct BesideDotnet;

@@ -22,7 +22,8 @@ impl RabbitMqOptions {
             .unwrap_or_else(|| format!("{}.{}.{group}", self.exchange, self.routing_key(channel)))
     }
 
-    /// The queue in which `group` parks messages from `channel`.
+    /// The queue in which `group` parks messages from `channel`. With the bus's `dotnet` setting
+    /// all park in one queue instead, which has [its exchange's name](Self::dead_letter_exchange_name).
     pub fn dead_letter_queue_name(&self, channel: &str, group: &str) -> String {
         chosen(&self.dead_letter_queue_names, channel, group)
             .unwrap_or_else(|| self.queue_name(channel, group) + &self.dead_letter_suffix)

@@ -7,6 +7,9 @@ use crate::Address;
 ///
 /// Making them never fails: the bus reports every mistake when it is built. Their `Debug` form
 /// holds no password.
+///
+/// Queues are quorum queues, unless the bus's [`dotnet`](busproof::Settings::dotnet) setting asks for
+/// those of AnyProtocol. The options that AnyProtocol lacks are then refused.
 #[derive(Clone, Debug)]
 pub struct RabbitMqOptions {
     /// Where the broker is, and who logs in.
@@ -24,9 +27,6 @@ pub struct RabbitMqOptions {
     pub exchange_type: ExchangeType,
     /// Put before each channel, with a dot, to make its routing key. Default: none.
     pub routing_key_prefix: Option<String>,
-    /// The type of group and dead-letter queues, which cannot be changed once they exist. Default:
-    /// quorum.
-    pub queue_type: QueueType,
     /// Names for the queues of some groups, by channel and group. Default for each:
     /// `{exchange}.{routing key}.{group}`.
     pub queue_names: BTreeMap<(String, String), String>,
@@ -86,7 +86,6 @@ impl RabbitMqOptions {
             exchange: "anyprotocol".to_owned(),
             exchange_type: ExchangeType::Topic,
             routing_key_prefix: None,
-            queue_type: QueueType::Quorum,
             queue_names: BTreeMap::new(),
             dead_letter_suffix: ".dead-letter".to_owned(),
             dead_letter_exchange: None,
@@ -112,14 +111,4 @@ pub enum ExchangeType {
     Topic,
     /// Matches whole keys only.
     Direct,
-}
-
-/// The type of a durable queue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum QueueType {
-    /// Replicated, and it counts deliveries.
-    Quorum,
-    /// On one node, with no count of deliveries. It is the type for sharing a queue with
-    /// AnyProtocol services.
-    Classic,
 }

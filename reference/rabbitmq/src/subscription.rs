@@ -21,12 +21,14 @@ use self::declarer::Declarer;
 use self::inbox::Inbox;
 use self::keeper::Keeper;
 use crate::connection::Link;
+use crate::layout::Layout;
 use crate::publisher::Publisher;
 use crate::{RabbitMqOptions, failure};
 
 /// What the subscriptions of an open transport have in common.
 pub(crate) struct Surroundings {
     pub options: Arc<RabbitMqOptions>,
+    pub layout: Layout,
     pub link: Link,
     pub publisher: Publisher,
     pub keepers: TaskTracker,

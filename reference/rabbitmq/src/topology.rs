@@ -7,8 +7,9 @@ use lapin::options::{ExchangeDeclareOptions, QueueDeclareOptions};
 use lapin::types::{AMQPValue, FieldTable, ShortString};
 use lapin::{Channel, ExchangeKind};
 
+use crate::layout::Layout;
 use crate::names::short;
-use crate::{ExchangeType, QueueType, RabbitMqOptions, failure};
+use crate::{ExchangeType, RabbitMqOptions, failure};
 
 /// A quorum queue drops a message after 20 deliveries unless it is told otherwise. A limit of -1
 /// stops that too, but sends each released message to the back of the queue.
@@ -25,10 +26,14 @@ pub(crate) struct Exchange {
 pub(crate) struct Queue {
     pub name: ShortString,
     pub exchange: Exchange,
+    /// The routing key of what is sent to it.
     pub key: ShortString,
+    /// The key of its binding.
+    pattern: ShortString,
     /// Whether it ends with its connection.
     pub exclusive: bool,
     arguments: FieldTable,
+    layout: Layout,
 }
 
 impl Exchange {
@@ -56,7 +61,7 @@ impl Exchange {
                 FieldTable::default(),
             )
             .await
-            .map_err(|error| failure::of_declaration(self, &error))
+            .map_err(|error| failure::of_declaration(self, &error, |_| "match it in the options"))
     }
 }
 
@@ -64,13 +69,14 @@ impl Queue {
     /// The queue that a subscription reads. An exclusive one gets a new name each time.
     pub fn source(
         options: &RabbitMqOptions,
+        layout: Layout,
         spec: &SubscriptionSpec,
     ) -> Result<Self, TransportError> {
         let (name, exclusive, arguments) = match &spec.audience {
             Audience::Group(group) => (
                 options.queue_name(&spec.channel, group),
                 false,
-                lasting(options),
+                lasting(layout),
             ),
             alone => (
                 options.exclusive_queue_name(alone),
@@ -78,24 +84,28 @@ impl Queue {
                 FieldTable::default(),
             ),
         };
+        let key = short(options.routing_key(&spec.channel))?;
         Ok(Self {
             name: short(name)?,
             exchange: Exchange::main(options)?,
-            key: short(options.routing_key(&spec.channel))?,
+            pattern: key.clone(),
+            key,
             exclusive,
             arguments,
+            layout,
         })
     }
 
     /// The queue in which a subscription parks, if it does.
     pub fn dead_letters(
         options: &RabbitMqOptions,
+        layout: Layout,
         spec: &SubscriptionSpec,
     ) -> Result<Option<Self>, TransportError> {
         let Some(group) = spec.audience.group().filter(|_| spec.dead_letters) else {
             return Ok(None);
         };
-        let mut arguments = lasting(options);
+        let mut arguments = lasting(layout);
         if let Some(ttl) = options.dead_letter_ttl {
             let millis = ttl.as_millis().try_into().unwrap_or(i64::MAX);
             arguments.insert("x-message-ttl".into(), AMQPValue::LongLongInt(millis));
@@ -105,17 +115,28 @@ impl Queue {
             // The broker's default is to destroy the oldest dead letter.
             arguments.insert("x-overflow".into(), text("reject-publish"));
         }
-        let name = short(options.dead_letter_queue_name(&spec.channel, group))?;
+        let name = short(layout.dead_letter_queue(options, &spec.channel, group))?;
+        let (key, pattern) = match layout {
+            Layout::Quorum => (name.clone(), name.clone()),
+            Layout::Dotnet => (short(options.routing_key(&spec.channel))?, "#".into()),
+        };
         Ok(Some(Self {
             exchange: Exchange {
                 name: short(options.dead_letter_exchange_name())?,
                 kind: ExchangeKind::Topic,
             },
-            key: name.clone(),
+            key,
+            pattern,
             name,
             exclusive: false,
             arguments,
+            layout,
         }))
+    }
+
+    /// Whether it counts deliveries, and is slow to take settlements.
+    pub fn is_quorum(&self) -> bool {
+        self.layout == Layout::Quorum && !self.exclusive
     }
 
     /// Makes sure of the queue, its exchange and its binding.
@@ -127,7 +148,7 @@ impl Queue {
         channel
             .queue_declare(self.name.clone(), options, self.arguments.clone())
             .await
-            .map_err(|error| failure::of_declaration(self, &error))?;
+            .map_err(|error| failure::of_declaration(self, &error, |it| self.layout.remedy(it)))?;
         self.bind(channel).await
     }
 
@@ -177,7 +198,7 @@ impl Queue {
         let (queue, exchange, key) = (
             self.name.clone(),
             self.exchange.name.clone(),
-            self.key.clone(),
+            self.pattern.clone(),
         );
         let set = match exists {
             true => {
@@ -191,19 +212,17 @@ impl Queue {
     }
 }
 
-/// The arguments of a queue that loses nothing. The type is always stated, since a virtual host can
-/// have any default.
-fn lasting(options: &RabbitMqOptions) -> FieldTable {
+/// The arguments of a queue that loses nothing. A quorum queue's type is stated, since a virtual host
+/// can have any default. AnyProtocol states none, and a declaration must match to be accepted.
+fn lasting(layout: Layout) -> FieldTable {
     let mut arguments = FieldTable::default();
-    match options.queue_type {
-        QueueType::Classic => arguments.insert("x-queue-type".into(), text("classic")),
-        QueueType::Quorum => arguments
-            .insert("x-queue-type".into(), text("quorum"))
-            .insert(
-                "x-delivery-limit".into(),
-                AMQPValue::LongInt(DELIVERY_LIMIT),
-            ),
-    };
+    if layout == Layout::Quorum {
+        arguments.insert("x-queue-type".into(), text("quorum"));
+        arguments.insert(
+            "x-delivery-limit".into(),
+            AMQPValue::LongInt(DELIVERY_LIMIT),
+        );
+    }
     arguments
 }
 
@@ -232,8 +251,8 @@ mod tests {
     fn queues(options: &RabbitMqOptions, audience: Audience) -> (Queue, Option<Queue>) {
         let spec = SubscriptionSpec::new("orders", audience, 1);
         (
-            Queue::source(options, &spec).unwrap(),
-            Queue::dead_letters(options, &spec).unwrap(),
+            Queue::source(options, Layout::Quorum, &spec).unwrap(),
+            Queue::dead_letters(options, Layout::Quorum, &spec).unwrap(),
         )
     }
 
@@ -263,13 +282,15 @@ mod tests {
     #[test]
     fn bounds_apply_to_dead_letters_alone() {
         let options = RabbitMqOptions {
-            queue_type: QueueType::Classic,
             dead_letter_ttl: Some(Duration::from_secs(2)),
             dead_letter_max_length: Some(7),
             ..RabbitMqOptions::new("")
         };
         let (source, parking) = queues(&options, Audience::Group("g".into()));
-        assert_eq!(argument_names(&source), ["x-queue-type"]);
+        assert_eq!(
+            argument_names(&source),
+            ["x-delivery-limit", "x-queue-type"]
+        );
         let arguments = parking.unwrap().arguments;
         assert_eq!(
             arguments.inner()["x-message-ttl"],
@@ -277,6 +298,20 @@ mod tests {
         );
         assert_eq!(arguments.inner()["x-max-length"], AMQPValue::LongLongInt(7));
         assert_eq!(arguments.inner()["x-overflow"], text("reject-publish"));
+    }
+
+    #[test]
+    fn with_dotnet_queues_have_no_arguments_and_park_together() {
+        let options = RabbitMqOptions::new("");
+        let spec = SubscriptionSpec::new("orders", Audience::Group("g".into()), 1);
+        let source = Queue::source(&options, Layout::Dotnet, &spec).unwrap();
+        let parking = Queue::dead_letters(&options, Layout::Dotnet, &spec);
+        let parking = parking.unwrap().unwrap();
+        assert!(argument_names(&source).is_empty() && argument_names(&parking).is_empty());
+        assert_eq!(
+            [&parking.name, &parking.pattern, &parking.key].map(ShortString::as_str),
+            ["anyprotocol.dead-letter", "#", "orders"]
+        );
     }
 
     #[test]

@@ -14,6 +14,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
 use crate::connection::Link;
+use crate::layout::Layout;
 use crate::publisher::Publisher;
 use crate::subscription::{Monitor, RabbitSubscription, Surroundings};
 use crate::{RabbitMqOptions, failure, validation};
@@ -68,6 +69,7 @@ impl Transport for RabbitMq {
         });
         let around = Arc::new(Surroundings {
             publisher: Publisher::open(options.clone(), publishing).await?,
+            layout: Layout::of(usage),
             link: consuming,
             options,
             keepers: TaskTracker::new(),
@@ -135,9 +137,13 @@ impl Subscriber for RabbitMq {
         &self,
         spec: &SubscriptionSpec,
     ) -> Result<Box<dyn Subscription>, TransportError> {
-        require_none(validation::subscription_problems(&self.options, spec))?;
         let (around, monitors) =
             self.with_open(|open| (open.around.clone(), open.monitors.clone()))?;
+        require_none(validation::subscription_problems(
+            &self.options,
+            around.layout,
+            spec,
+        ))?;
         let subscription = RabbitSubscription::start(&around, spec).await?;
         let mut monitors = monitors.lock();
         monitors.retain(|monitor| !monitor.has_stopped());

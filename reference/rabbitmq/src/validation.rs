@@ -8,18 +8,22 @@ use busproof::transport::{Audience, SubscriptionSpec, Usage};
 use busproof::wire::{naming, new_id};
 use lapin::uri::AMQPScheme;
 
-use crate::{RabbitMqOptions, names};
+use crate::layout::Layout;
+use crate::{ExchangeType, RabbitMqOptions, names};
 
 /// RabbitMQ refuses a longer time to live.
 const LONGEST_TTL: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
 
 /// Every mistake in `options`, and in using them as `usage` says, each once.
 pub(crate) fn problems(options: &RabbitMqOptions, usage: &Usage) -> Vec<String> {
-    let mut check = Check::new(options);
+    let mut check = Check::new(options, Layout::of(usage));
     check.require(!is_blank(&usage.application), "the application has no name");
     check.connection();
     check.numbers();
     check.exchanges();
+    if usage.dotnet {
+        check.beside_dotnet();
+    }
     for channel in &usage.sends {
         check.channel(channel);
     }
@@ -38,22 +42,28 @@ pub(crate) fn problems(options: &RabbitMqOptions, usage: &Usage) -> Vec<String> 
 /// The mistakes in one subscription.
 pub(crate) fn subscription_problems(
     options: &RabbitMqOptions,
+    layout: Layout,
     spec: &SubscriptionSpec,
 ) -> Vec<String> {
-    let mut check = Check::new(options);
+    let mut check = Check::new(options, layout);
     check.subscription(spec);
     check.finish()
 }
 
 struct Check<'o> {
     options: &'o RabbitMqOptions,
+    layout: Layout,
     problems: Vec<String>,
 }
 
 impl<'o> Check<'o> {
-    fn new(options: &'o RabbitMqOptions) -> Self {
+    fn new(options: &'o RabbitMqOptions, layout: Layout) -> Self {
         let problems = Vec::new();
-        Self { options, problems }
+        Self {
+            options,
+            layout,
+            problems,
+        }
     }
 
     fn finish(mut self) -> Vec<String> {
@@ -142,6 +152,35 @@ impl<'o> Check<'o> {
         );
     }
 
+    /// With any of these, our declarations would not be AnyProtocol's.
+    fn beside_dotnet(&mut self) {
+        let options = self.options;
+        for (name, is_set) in [
+            (
+                "exchange_type",
+                options.exchange_type != ExchangeType::Topic,
+            ),
+            (
+                "dead_letter_exchange",
+                options.dead_letter_exchange.is_some(),
+            ),
+            (
+                "dead_letter_queue_names",
+                !options.dead_letter_queue_names.is_empty(),
+            ),
+            ("dead_letter_ttl", options.dead_letter_ttl.is_some()),
+            (
+                "dead_letter_max_length",
+                options.dead_letter_max_length.is_some(),
+            ),
+        ] {
+            self.require(
+                !is_set,
+                format_args!("`{name}` must keep its default with `dotnet`, since AnyProtocol has no such setting"),
+            );
+        }
+    }
+
     fn channel(&mut self, channel: &str) {
         self.key("a routing key", &self.options.routing_key(channel));
     }
@@ -160,7 +199,7 @@ impl<'o> Check<'o> {
         };
         self.declarable("a queue name", &queue);
         if let Some(group) = spec.audience.group().filter(|_| spec.dead_letters) {
-            let parking = options.dead_letter_queue_name(channel, group);
+            let parking = self.layout.dead_letter_queue(options, channel, group);
             self.declarable("a dead-letter queue name", &parking);
             // Its name is also the key by which it is bound.
             self.key("a dead-letter queue name", &parking);
@@ -187,7 +226,9 @@ impl<'o> Check<'o> {
         }
         for spec in specs.iter().filter(|spec| spec.dead_letters) {
             if let Some(group) = spec.audience.group() {
-                let queue = self.options.dead_letter_queue_name(&spec.channel, group);
+                let queue = self
+                    .layout
+                    .dead_letter_queue(self.options, &spec.channel, group);
                 let consumed = sources.contains_key(&queue);
                 self.require(
                     !consumed,
@@ -350,6 +391,37 @@ mod tests {
             usage.subscriptions = vec![group("a", "g")];
         };
         check(no_suffix, &["`exchange` itself", "also a source"]);
+    }
+
+    #[test]
+    fn dotnet_refuses_what_would_change_a_shared_declaration() {
+        let depart = |dotnet| {
+            move |options: &mut RabbitMqOptions, usage: &mut Usage| {
+                usage.dotnet = dotnet;
+                options.exchange_type = ExchangeType::Direct;
+                options.dead_letter_exchange = Some("failed".into());
+                options.dead_letter_queue_names = [(("a".into(), "g".into()), "q".into())].into();
+                options.dead_letter_ttl = Some(Duration::from_secs(1));
+                options.dead_letter_max_length = Some(1);
+            }
+        };
+        check(depart(false), &[]);
+        check(
+            depart(true),
+            &[
+                "exchange_type",
+                "_exchange`",
+                "_names`",
+                "_ttl`",
+                "_length`",
+            ],
+        );
+        let read_dead_letters = |options: &mut RabbitMqOptions, usage: &mut Usage| {
+            (usage.dotnet, usage.subscriptions) = (true, vec![group("a", "g")]);
+            options.queue_names =
+                [(("a".into(), "g".into()), "anyprotocol.dead-letter".into())].into();
+        };
+        check(read_dead_letters, &["also a source"]);
     }
 
     #[test]

@@ -9,6 +9,7 @@ use lapin::Channel;
 use tokio::sync::Mutex;
 
 use crate::connection::{Connection, close_channel};
+use crate::layout::Layout;
 use crate::topology::Queue;
 use crate::{RabbitMqOptions, failure};
 
@@ -35,12 +36,13 @@ impl Declarer {
     pub fn new(
         connection: Arc<Connection>,
         options: &RabbitMqOptions,
+        layout: Layout,
         spec: &SubscriptionSpec,
     ) -> Result<Self, TransportError> {
         Ok(Self {
             connection,
-            source: Queue::source(options, spec)?,
-            dead_letters: Queue::dead_letters(options, spec)?,
+            source: Queue::source(options, layout, spec)?,
+            dead_letters: Queue::dead_letters(options, layout, spec)?,
             timeout: options.operation_timeout,
             desk: Mutex::default(),
         })

@@ -77,8 +77,8 @@ impl Keeper {
         let declarer = match &self.declarer {
             Some(declarer) => declarer,
             None => {
-                let declarer =
-                    Declarer::new(self.around.link.connection().await?, options, &self.spec)?;
+                let connection = self.around.link.connection().await?;
+                let declarer = Declarer::new(connection, options, self.around.layout, &self.spec)?;
                 self.declarer.insert(Arc::new(declarer))
             }
         };

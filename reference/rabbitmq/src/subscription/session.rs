@@ -14,7 +14,7 @@ use super::declarer::Declarer;
 use super::settler::{Settled, Settlements};
 use super::{Shared, Status, Surroundings};
 use crate::connection::{close_channel, enqueue};
-use crate::{QueueType, failure, properties};
+use crate::{failure, properties};
 
 pub(super) struct Session {
     settlements: Arc<Settlements>,
@@ -115,8 +115,7 @@ impl Session {
     }
 
     fn is_quorum(&self) -> bool {
-        self.around.options.queue_type == QueueType::Quorum
-            && !self.settlements.declarer.source.exclusive
+        self.settlements.declarer.source.is_quorum()
     }
 
     /// Succeeds if the consumer ends because it was asked to.

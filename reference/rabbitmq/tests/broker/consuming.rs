@@ -1,7 +1,6 @@
 use busproof::transport::{
     Audience, Probe, Sender, Subscriber, SubscriptionSpec, TransportErrorKind as Kind,
 };
-use lapin::options::QueueDeclareOptions;
 use lapin::{BasicProperties, Connection};
 
 use crate::rig::*;
@@ -171,33 +170,6 @@ pub async fn a_deleted_exchange_is_bound_again(rig: &Rig<'_>) {
     .await;
     assert_eq!(body(&receive_one(&mut subscription).await), "later");
     held.ack().await.unwrap();
-}
-
-pub async fn a_queue_with_other_arguments_is_named(rig: &Rig<'_>) {
-    let (channel, durable) = (rig.channel().await, QueueDeclareOptions::durable());
-    channel
-        .queue_declare(rig.source().into(), durable, table([]))
-        .await
-        .unwrap();
-    let error = rig.open().await.subscribe(&spec(1)).await.err().unwrap();
-    assert_eq!(error.kind(), Kind::Invalid);
-    let advice = format!(
-        "the queue `{}` exists with other settings; match them",
-        rig.source()
-    );
-    assert!(error.message().contains(&advice), "{error}");
-
-    // This is the queue that an AnyProtocol service declares.
-    channel
-        .queue_delete(rig.dead_letters().into(), Default::default())
-        .await
-        .unwrap();
-    let mut options = rig.options.clone();
-    options.queue_type = busproof_rabbitmq::QueueType::Classic;
-    let transport = rig.open_with(options).await;
-    let mut subscription = subscribe(&transport, 1).await;
-    send_orders(&transport, 1).await;
-    assert_eq!(receive_one(&mut subscription).await.redeliveries, None);
 }
 
 /// A channel whose every [`SPOILT`] byte reaches the broker as one that is not UTF-8.

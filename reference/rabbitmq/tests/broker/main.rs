@@ -2,18 +2,17 @@
 
 mod connecting;
 mod consuming;
+mod dotnet;
 mod leaks;
 mod parking;
 mod publishing;
 mod rig;
 mod tap;
 
-use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use busproof_fixtures::{BrokerKind, Brokers, Settings, broker_trial};
-use futures_util::FutureExt;
+use busproof_fixtures::{BrokerKind, Brokers, Settings, async_broker_trial, outcome_within};
 use libtest_mimic::{Arguments, Trial};
 
 use crate::rig::Rig;
@@ -55,10 +54,17 @@ fn main() {
             work_behind_a_slow_message_is_acknowledged,
             a_lost_channel_revokes_its_deliveries,
             a_deleted_exchange_is_bound_again,
-            a_queue_with_other_arguments_is_named,
             unparsable_headers_stop_nothing,
             an_unparsable_routing_key_stops_nothing,
             a_dropped_subscription_settles_and_gives_back;
+        dotnet:
+            a_group_shares_its_queue_with_a_dotnet_service,
+            a_dotnet_service_can_declare_after_us,
+            dead_letters_go_to_the_shared_queue_even_once_it_is_deleted,
+            no_number_of_releases_loses_a_message,
+            a_dotnet_queue_fails_a_start_without_the_setting,
+            a_quorum_queue_fails_a_start_with_the_setting,
+            a_dead_letter_queue_with_other_bounds_names_the_option;
         parking:
             a_dead_letter_outlasts_requeues_and_can_be_replayed,
             headers_that_fill_a_frame_can_be_parked,
@@ -84,20 +90,17 @@ fn main() {
     conclusion.exit();
 }
 
-/// Runs a test on a runtime of its own, and cleans up however it ends.
+/// Gives a test its rig, and cleans up however it ends.
 fn trial(
     name: &str,
     brokers: &Arc<Brokers>,
     test: impl AsyncFnOnce(&Rig) + Send + 'static,
 ) -> Trial {
     const PATIENCE: Duration = Duration::from_secs(60);
-    broker_trial(name, brokers, BrokerKind::RabbitMq, |broker| {
-        tokio::runtime::Runtime::new()?.block_on(async {
-            let rig = Rig::new(broker).await;
-            let run = AssertUnwindSafe(tokio::time::timeout(PATIENCE, test(&rig)));
-            let outcome = run.catch_unwind().await;
-            rig.clean_up().await;
-            Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic))?)
-        })
+    async_broker_trial(name, brokers, BrokerKind::RabbitMq, async |broker| {
+        let rig = Rig::new(broker).await;
+        let outcome = outcome_within(PATIENCE, test(&rig)).await;
+        rig.clean_up().await;
+        outcome
     })
 }

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use busproof::transport::TransportErrorKind as Kind;
-use busproof_rabbitmq::{QueueType, RabbitMqOptions};
+use busproof_rabbitmq::RabbitMqOptions;
 use futures_util::future::try_join_all;
 use lapin::BasicProperties;
 use lapin::options::BasicRejectOptions;
@@ -100,23 +100,27 @@ pub async fn a_catch_all_queue_does_not_stand_in_for_a_missing_one(rig: &Rig<'_>
 
 pub async fn a_full_dead_letter_queue_refuses(rig: &Rig<'_>) {
     let options = RabbitMqOptions {
-        // A quorum queue's bound is not exact.
-        queue_type: QueueType::Classic,
         dead_letter_max_length: Some(1),
         ..rig.options.clone()
     };
     let transport = rig.open_with(options).await;
-    let mut subscription = subscribe(&transport, 2).await;
-    send_orders(&transport, 2).await;
-    let mut held = receive(&mut subscription, 2).await;
-    held[0].park(&record()).await.unwrap();
-    assert_eq!(
-        held[1].park(&record()).await.unwrap_err().kind(),
-        Kind::Rejected
-    );
+    // A quorum queue's bound is not exact, so more are offered than it can overshoot by.
+    let mut subscription = subscribe(&transport, 20).await;
+    send_orders(&transport, 20).await;
+    let (mut held, mut parked) = (receive(&mut subscription, 20).await, 0);
+    let refusal = loop {
+        match held[parked].park(&record()).await {
+            Ok(()) => parked += 1,
+            Err(error) => break error,
+        }
+    };
+    assert_eq!(refusal.kind(), Kind::Rejected);
     subscription.close().await.unwrap();
-    assert_eq!(rig.left_in_source().await, ["1"]);
-    assert_eq!(rig.take(&rig.dead_letters()).await[0].data, b"0");
+    let mut left = rig.left_in_source().await;
+    left.sort_by_key(|body| body.parse::<usize>().unwrap());
+    assert_eq!(left, Vec::from_iter((parked..20).map(|n| n.to_string())));
+    let letters = rig.take(&rig.dead_letters()).await;
+    assert_eq!((letters.len(), &*letters[0].data), (parked, &b"0"[..]));
 }
 
 pub async fn dead_letters_expire_when_asked_to(rig: &Rig<'_>) {

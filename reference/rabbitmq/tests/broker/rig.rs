@@ -8,6 +8,7 @@ use busproof::transport::{
     SubscriptionSpec, Transport, TransportError, Usage,
 };
 use busproof::wire::{DeadLetter, DeadLetterCategory, Envelope, Headers, new_id};
+pub use busproof_fixtures::eventually;
 use busproof_fixtures::{Broker, FaultProxy};
 use busproof_rabbitmq::{Address, RabbitMq, RabbitMqOptions};
 use lapin::options::{BasicGetOptions, QueueDeclareOptions};
@@ -54,7 +55,11 @@ impl<'b> Rig<'b> {
 
     pub async fn delete_everything(&self) {
         let channel = self.channel().await;
-        for queue in [self.source(), self.dead_letters()] {
+        for queue in [
+            self.source(),
+            self.dead_letters(),
+            self.options.dead_letter_exchange_name(),
+        ] {
             channel
                 .queue_delete(queue.into(), Default::default())
                 .await
@@ -98,6 +103,16 @@ impl<'b> Rig<'b> {
     /// A transport that is closed before the clean-up, lest it declare everything again.
     pub async fn open_with(&self, options: RabbitMqOptions) -> Arc<RabbitMq> {
         let transport = Arc::new(open(options).await.unwrap());
+        self.transports.lock().push(transport.clone());
+        transport
+    }
+
+    /// As [`open`](Self::open), for a bus with the `dotnet` setting.
+    pub async fn open_beside_dotnet(&self) -> Arc<RabbitMq> {
+        let transport = Arc::new(RabbitMq::new(self.options.clone()));
+        let mut usage = Usage::new("test");
+        usage.dotnet = true;
+        transport.open(&usage).await.unwrap();
         self.transports.lock().push(transport.clone());
         transport
     }
@@ -254,15 +269,4 @@ pub async fn becomes_ready(transport: &RabbitMq) {
         Probe::check(transport).await.is_ok()
     })
     .await;
-}
-
-/// For state that can only be asked for.
-pub async fn eventually(what: &str, holds: impl AsyncFn() -> bool) {
-    let poll = async {
-        while !holds().await {
-            tokio::time::sleep(Duration::from_millis(5)).await;
-        }
-    };
-    let waited = tokio::time::timeout(Duration::from_secs(15), poll).await;
-    assert!(waited.is_ok(), "never true: {what}");
 }
