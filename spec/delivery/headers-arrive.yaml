@@ -6,7 +6,7 @@ examples:
   like-other-types: { needs: [], headers: { x-tenant: "007", x-flag: "true", x-none: "null" }, long: 0 }
   empty: { needs: [], headers: { x-tenant: "" }, long: 0 }
   long: { needs: [], headers: { x-tenant: north }, long: 8000 }
-  any-text: { needs: [queues], headers: { x-tenant: " Köln 東京 🚚\r\n\tx-other: 1 " }, long: 0 }
+  any-text: { needs: [envelopes], headers: { x-tenant: " Köln 東京 🚚\r\n\tx-other: 1 " }, long: 0 }
 needs: $needs
 channels: { orders: event }
 nodes:

@@ -1,6 +1,6 @@
 name: a caller that arrives during a drain gets an error promptly
 requirements: [DRAIN-8]
-needs: [http]
+needs: [direct]
 channels: { quotes: request }
 nodes:
   server: { handles: [quotes], with: { concurrency: 4 } }

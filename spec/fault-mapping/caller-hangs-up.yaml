@@ -1,6 +1,6 @@
-name: a handler whose HTTP caller has gone is told, runs on, and still has its sends made
+name: a handler whose direct caller has gone is told, runs on, and still has its sends made
 requirements: [FAULT-19]
-needs: [http]
+needs: [direct]
 channels: { quotes: request, receipts: event }
 nodes:
   server: { handles: [quotes], sends: [receipts] }

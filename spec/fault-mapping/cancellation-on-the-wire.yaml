@@ -2,7 +2,7 @@ name: a request that a stop cancels is answered as such on the wire
 requirements: [FAULT-13, FAULT-20]
 examples:
   http: { needs: [http], status: 503, json: { code: operation_cancelled, retryable: true } }
-  queue: { needs: [queues], status: null, json: { Code: operation_cancelled, Retryable: true } }
+  envelope: { needs: [envelopes], status: null, json: { Code: operation_cancelled, Retryable: true } }
 needs: $needs
 channels: { quotes: request }
 nodes:

@@ -1,6 +1,6 @@
 name: a connection that is lost during a call leaves its fate unknown, and the call is not repeated
 requirements: [FAULT-21, FAULT-24]
-needs: [http]
+needs: [direct]
 channels: { quotes: request }
 nodes:
   server: { handles: [quotes], with: { concurrency: 2 } }

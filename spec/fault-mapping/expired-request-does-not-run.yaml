@@ -2,7 +2,7 @@ name: a request whose deadline has passed is answered without running; an unread
 requirements: [FAULT-17, FAULT-13]
 examples:
   http: { needs: [http], status: 504, json: { code: deadline_exceeded } }
-  queue: { needs: [queues], status: null, json: { Code: deadline_exceeded } }
+  envelope: { needs: [envelopes], status: null, json: { Code: deadline_exceeded } }
 needs: $needs
 channels: { quotes: request }
 nodes:

@@ -1,5 +1,6 @@
 name: an answer from something that is not the service is an http_error
 requirements: [FAULT-23]
+needs: [http]
 examples:
   gateway-page:
     status: 502

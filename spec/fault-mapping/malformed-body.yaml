@@ -4,8 +4,8 @@ examples:
   http-not-json: { needs: [http], body: "{oops", status: 400, json: { code: validation_failed } }
   http-empty: { needs: [http], body: "", status: 400, json: { code: validation_failed } }
   http-wrong-type: { needs: [http], body: '{"Token":7}', status: 400, json: { code: validation_failed } }
-  queue-not-json: { needs: [queues], body: "{oops", status: null, json: { Code: validation_failed } }
-  queue-null: { needs: [queues], body: "null", status: null, json: { Code: validation_failed } }
+  envelope-not-json: { needs: [envelopes], body: "{oops", status: null, json: { Code: validation_failed } }
+  envelope-null: { needs: [envelopes], body: "null", status: null, json: { Code: validation_failed } }
 needs: $needs
 channels: { quotes: request }
 nodes:

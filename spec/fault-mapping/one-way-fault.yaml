@@ -1,6 +1,6 @@
-name: over HTTP the sender of a one-way message gets its handler's fault
+name: without a queue the sender of a one-way message gets its handler's fault
 requirements: [FAULT-15]
-needs: [http]
+needs: [direct]
 examples:
   invalid-command: { kind: command, then: reject, is: validation }
   failed-event: { kind: event, then: fail, is: fault }

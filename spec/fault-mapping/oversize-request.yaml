@@ -2,7 +2,7 @@ name: an oversize request is an error that is not retryable, and the next call w
 requirements: [FAULT-14]
 examples:
   refused-by-the-server: { needs: [http], is: fault, code: request_body_too_large }
-  refused-by-the-transport: { needs: [queues], is: transport, code: too-large }
+  refused-by-the-transport: { needs: [envelopes], is: transport, code: too-large }
 needs: $needs
 channels: { quotes: request }
 nodes:

@@ -1,6 +1,10 @@
 name: a request does not succeed when the command that its handler sent has no recipient
 requirements: [FAULT-16]
-needs: [deferred-sends]
+# Only a queue or an answer can tell a sender that nobody takes its command.
+examples:
+  by-a-queue: { needs: [deferred-sends, queues] }
+  by-a-server: { needs: [deferred-sends, direct] }
+needs: $needs
 channels: { quotes: request, unheard: command }
 nodes:
   service: { handles: [quotes], sends: [quotes, unheard] }

@@ -2,7 +2,7 @@ name: a reply is the bare payload, with the request's id as its correlation id
 requirements: [FAULT-13]
 examples:
   http: { needs: [http], status: 200 }
-  queue: { needs: [queues], status: null }
+  envelope: { needs: [envelopes], status: null }
 needs: $needs
 channels: { quotes: request }
 nodes:

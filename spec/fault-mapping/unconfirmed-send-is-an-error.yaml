@@ -3,7 +3,7 @@ requirements: [FAULT-6]
 examples:
   refused: { needs: [broker], behind: peer, link: refused }
   black-hole: { needs: [broker], behind: peer, link: black-hole }
-  silent-peer: { needs: [http], behind: worker, link: black-hole }
+  silent-peer: { needs: [direct], behind: worker, link: black-hole }
 needs: $needs
 channels: { orders: event }
 nodes:

@@ -1,6 +1,6 @@
 name: a peer that refuses connections is unreachable, and the request certainly did not arrive
 requirements: [FAULT-21]
-needs: [http]
+needs: [direct]
 channels: { quotes: request }
 nodes:
   server: { handles: [quotes] }

@@ -1,6 +1,6 @@
-name: an HTTP client stays ready while its peer is down
+name: a direct client stays ready while its peer is down
 requirements: [READY-11]
-needs: [http]
+needs: [direct]
 channels: { quotes: request }
 nodes:
   server: { handles: [quotes] }

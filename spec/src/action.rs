@@ -3,6 +3,8 @@
 mod lifecycle;
 mod messages;
 mod runner;
+mod sockets;
+mod streams;
 mod topics;
 mod witness;
 
@@ -11,6 +13,8 @@ pub use messages::*;
 pub use runner::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
+pub use sockets::*;
+pub use streams::*;
 pub use topics::*;
 pub use witness::*;
 
@@ -73,6 +77,18 @@ pub enum Action {
     /// Again and again: stops a node while it holds a message, and relaunches it.
     Bounce(Bounce),
 
+    /// Tells the handler of a stream to yield items, first waiting for it to begin. It does not wait
+    /// for them to leave.
+    Yield(Yield),
+    /// A bound on how many of them have left.
+    Yielded(Yielded),
+    /// How many items have reached a reader.
+    Received(Received),
+    /// A paused reader begins to read.
+    Resume(OnMessage),
+    /// The witness gives credit for its stream, or calls it off.
+    Control(Control),
+
     /// How many messages wait, undelivered, in a subscription's queue.
     Queued(Queued),
     /// How many offsets lie beyond what a group has committed, in all its partitions.
@@ -104,6 +120,13 @@ pub enum Action {
     Stall(Stall),
     /// Something else now answers at a node's HTTP address.
     Impersonate(Impersonate),
+
+    /// The witness connects to a ZeroMQ socket.
+    Peer(Peer),
+    /// The node has hung up on that peer.
+    Disconnected(OnMessage),
+    /// The tasks that drive a node's sockets end, as by a panic.
+    BreakSockets(OnNode),
 
     /// Creates a topic, as an operator would.
     CreateTopic(CreateTopic),
@@ -156,6 +179,9 @@ impl Action {
             Raw(step) => Some(&step.to),
             Stall(step) => Some(&step.node),
             Impersonate(step) => Some(&step.node),
+            Peer(step) => Some(&step.node),
+            BreakSockets(step) => Some(&step.node),
+            Yield(_) | Yielded(_) | Received(_) | Resume(_) | Control(_) | Disconnected(_) => None,
             Cancel(_) | Outcome(_) | Answer(_) | Reply(_) | Run(_) | Ran(_) => None,
             CreateTopic(_) | DeleteTopic(_) | Topics(_) => None,
         }

@@ -12,6 +12,8 @@ pub const EVENTS: &str = "events";
 pub const COMMANDS: &str = "commands";
 /// Sends and answers requests.
 pub const REQUESTS: &str = "requests";
+/// Asks for and serves streams.
+pub const STREAMS: &str = "streams";
 /// Separate nodes can reach each other.
 pub const PEERS: &str = "peers";
 /// Messages wait in a queue, which a witness can read, until a handler has succeeded.
@@ -36,6 +38,22 @@ pub const PARALLEL_RECORDS: &str = "parallel-records";
 pub const VOLATILE: &str = "volatile";
 /// The subject's own transport is HTTP.
 pub const HTTP: &str = "http";
+/// The subject's own transport is gRPC.
+pub const GRPC: &str = "grpc";
+/// The subject's own transport is MCP, over HTTP.
+pub const MCP: &str = "mcp";
+/// The subject's own transport is ZeroMQ.
+pub const ZEROMQ: &str = "zeromq";
+/// Callers reach a server's HTTP listener, and every message is answered once it has been handled.
+/// It comes with `http`, `grpc` and `mcp`.
+pub const DIRECT: &str = "direct";
+/// A witness can send an envelope and read those that come back. It comes with `queues`, `grpc`
+/// and `zeromq`.
+pub const ENVELOPES: &str = "envelopes";
+/// Each envelope travels as one frame of a codec. It comes with `grpc` and `zeromq`.
+pub const FRAMES: &str = "frames";
+/// The harness can end the tasks that drive a node's sockets.
+pub const BREAKABLE_SOCKETS: &str = "breakable-sockets";
 /// A node can serve HTTP beside its own transport.
 pub const HTTP_BESIDE: &str = "http-beside";
 /// A node serves `/health/live` and `/health/ready`.
@@ -71,6 +89,7 @@ pub(crate) fn implied(scenario: &Scenario) -> Vec<&'static str> {
         ChannelKind::Event => EVENTS,
         ChannelKind::Command => COMMANDS,
         ChannelKind::Request => REQUESTS,
+        ChannelKind::Stream => STREAMS,
     });
     let nodes = scenario.nodes.values().flat_map(of_node);
     let steps = scenario.steps.iter();
@@ -87,6 +106,12 @@ fn of_node(node: &NodeSpec) -> impl Iterator<Item = &'static str> {
         (!node.stubs.is_empty(), STUBS),
         (!node.protected.is_empty(), PERMISSIONS),
         (!node.per_replica.is_empty(), REPLICA_COPIES),
+        (!node.unmarked.is_empty(), MCP),
+        (node.binds.is_some() || node.connects.is_some(), ZEROMQ),
+        (
+            node.with.envelope.is_some() || node.with.wrapper.is_some(),
+            FRAMES,
+        ),
         (node.hosted, SIGNALS),
         (node.password.is_some(), BROKER),
     ]
@@ -111,8 +136,13 @@ fn of_action(action: &Action) -> Option<&'static str> {
             Damage::Occupied | Damage::Vacated => KAFKA,
         },
         Action::CreateTopic(_) | Action::DeleteTopic(_) | Action::Topics(_) => KAFKA,
+        Action::Raw(raw) if raw.frame.is_some() => FRAMES,
         Action::Raw(raw) if raw.path.as_ref()?.starts_with("/health/") => HEALTH_ROUTES,
-        Action::Stall(_) | Action::Impersonate(_) => HTTP,
+        Action::Stall(_) => HTTP,
+        Action::Impersonate(_) => DIRECT,
+        Action::Control(_) => QUEUES,
+        Action::Peer(_) => ZEROMQ,
+        Action::BreakSockets(_) => BREAKABLE_SOCKETS,
         _ => return None,
     })
 }

@@ -7,6 +7,7 @@ pub mod action;
 pub mod capability;
 mod error;
 mod files;
+mod hex;
 mod parse;
 mod ranges;
 mod references;
@@ -17,12 +18,13 @@ mod settings;
 mod shorthand;
 mod spec;
 
+pub use self::hex::Hex;
 pub use action::Action;
 pub use error::{Problem, SpecError};
 pub use requirement::{Level, Requirement};
 pub use scenario::{ChannelKind, NodeSpec, Readiness, Scenario, Step, StubCall, StubSpec};
 pub use schema::scenario_schema;
-pub use settings::{Codec, Settings, Span};
+pub use settings::{Codec, EnvelopeFormat, Settings, Span, Wrapper};
 pub use spec::{Chapter, Spec};
 
 /// The version of the specification's format and of its embedded text.

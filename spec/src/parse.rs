@@ -108,10 +108,11 @@ impl Filler<'_> {
                 .map_err(|cause| (partitions.referenced.line(), cause))?;
         }
         for (name, spanned) in &template.nodes {
-            let node = self.typed(spanned)?;
-            references::check_node(&blank, name, &node)
+            blank.nodes.insert(name.clone(), self.typed(spanned)?);
+        }
+        for (name, spanned) in &template.nodes {
+            references::check_node(&blank, name, &blank.nodes[name])
                 .map_err(|cause| (spanned.referenced.line(), cause))?;
-            blank.nodes.insert(name.clone(), node);
         }
         let mut steps = shorthand::opening(&blank, template.steps.referenced.line());
         for spanned in &template.steps.value {

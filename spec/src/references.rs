@@ -4,10 +4,11 @@
 use std::collections::BTreeSet;
 
 use crate::action::{Action, Damage, Ending, Queue};
-use crate::capability::{BROKER, HTTP, KAFKA, RABBITMQ};
+use crate::capability::{BROKER, DIRECT, GRPC, HTTP, KAFKA, MCP, RABBITMQ, ZEROMQ};
 use crate::parse::Mistake;
 use crate::{ChannelKind, NodeSpec, Scenario, Step};
 
+const MAX_ITEMS: u32 = 10_000;
 const MAX_PADDING: u32 = 64 << 20;
 /// A header crosses the driver protocol in full, on a line of at most 4 MiB.
 const MAX_HEADER_PADDING: u32 = 2 << 20;
@@ -27,7 +28,19 @@ pub(crate) fn check_node(scenario: &Scenario, name: &str, node: &NodeSpec) -> Re
     if let Some(channel) = node.per_replica.iter().find(|c| !subscribes(c)) {
         return Err(format!("`{channel}` is not an event that `{name}` handles"));
     }
-    let marked = [&node.protected, &node.idempotent, &node.mismatched];
+    let mut servers = node.binds.iter().chain(&node.connects);
+    if let Some(server) = servers.find(|server| !scenario.nodes.contains_key(*server)) {
+        return Err(format!("`{server}` is not among the `nodes`"));
+    }
+    if node.binds.is_some() && node.connects.is_some() {
+        return Err(format!("`{name}` both `binds` and `connects`"));
+    }
+    let marked = [
+        &node.protected,
+        &node.idempotent,
+        &node.mismatched,
+        &node.unmarked,
+    ];
     let mut qualified = node.via.keys().chain(marked.into_iter().flatten());
     match qualified.find(|channel| !used().any(|used| used == *channel)) {
         Some(channel) => Err(format!("`{name}` neither handles nor sends `{channel}`")),
@@ -71,7 +84,8 @@ fn check_timing(step: &Step) -> Result<(), String> {
     let pending = matches!(action, Outcome(outcome) if outcome.is == Ending::Pending);
     let lasts = pending
         || matches!(action, Health(_) | Running(_) | Attempts(_) | Handlers(_))
-        || matches!(action, Lag(_) | Consumers(_) | Connections(_));
+        || matches!(action, Lag(_) | Consumers(_) | Connections(_))
+        || matches!(action, Yielded(_) | Received(_));
     let has_cause = !pending
         && matches!(
             action,
@@ -80,7 +94,8 @@ fn check_timing(step: &Step) -> Result<(), String> {
     let awaits = has_cause
         || matches!(action, Started(_) | Disposed(_) | Exited(_) | Health(_))
         || matches!(action, Queued(_) | DeadLetters(_) | Answer(_) | Ran(_))
-        || matches!(action, Lag(_) | Consumers(_) | Handlers(_) | HandleAll(_));
+        || matches!(action, Lag(_) | Consumers(_) | Handlers(_) | HandleAll(_))
+        || matches!(action, Received(_) | Disconnected(_));
     let misplaced = [
         ("within", step.within.is_some() && !awaits),
         ("throughout", step.throughout.is_some() && !lasts),
@@ -89,8 +104,8 @@ fn check_timing(step: &Step) -> Result<(), String> {
     if let Some((key, _)) = misplaced.iter().find(|(_, misplaced)| *misplaced) {
         return Err(format!("`{key}` does not apply to `{}`", action.name()));
     }
-    if matches!(action, Connections(_)) && step.throughout.is_none() {
-        return Err("`connections` needs `throughout`".to_owned());
+    if matches!(action, Connections(_) | Yielded(_)) && step.throughout.is_none() {
+        return Err(format!("`{}` needs `throughout`", action.name()));
     }
     if step.within.is_some() && step.throughout.is_some() {
         return Err("`within` and `throughout` need a step each".to_owned());
@@ -143,7 +158,12 @@ fn check_messages<'a>(action: &'a Action, sent: &mut BTreeSet<&'a str>) -> Resul
         Send(step) => (Some(&step.id), step.by.iter().collect()),
         Raw(step) => (Some(&step.id), vec![]),
         Stall(step) => (Some(&step.id), vec![]),
-        Cancel(step) => (None, vec![&step.id]),
+        Peer(step) => (Some(&step.id), vec![]),
+        Cancel(step) | Resume(step) | Disconnected(step) => (None, vec![&step.id]),
+        Yield(step) => (None, vec![&step.id]),
+        Yielded(step) => (None, vec![&step.id]),
+        Received(step) => (None, vec![&step.id]),
+        Control(step) => (None, vec![&step.id]),
         Outcome(step) => (None, vec![&step.id]),
         Entered(step) => (None, vec![&step.id]),
         Handle(step) => (None, vec![&step.id]),
@@ -169,12 +189,28 @@ fn check_messages<'a>(action: &'a Action, sent: &mut BTreeSet<&'a str>) -> Resul
 
 fn check_values(scenario: &Scenario, action: &Action) -> Result<(), String> {
     use Action::*;
-    let networked = [BROKER, KAFKA, RABBITMQ, HTTP].map(|c| scenario.needs.contains(c));
+    let networked = [BROKER, KAFKA, RABBITMQ, DIRECT, HTTP, GRPC, MCP, ZEROMQ];
+    let networked = networked.map(|c| scenario.needs.contains(c));
     let tampered = |id: &String| {
         let mut actions = scenario.steps.iter().map(|step| &step.action);
         actions.any(|action| matches!(action, Tamper(step) if step.id == *id))
     };
+    let streams = |channel: &String| scenario.channels.get(channel) == Some(&ChannelKind::Stream);
+    let is_stream = |id: &String| {
+        scenario.steps.iter().any(|step| match &step.action {
+            Send(send) => send.id == *id && streams(&send.channel),
+            Raw(raw) => raw.id == *id && raw.channel.as_ref().is_some_and(streams),
+            _ => false,
+        })
+    };
     Err(match action {
+        Yield(step) if !is_stream(&step.id) => "only the handler of a stream yields",
+        Yielded(step) if !is_stream(&step.id) => "only the handler of a stream yields",
+        Yield(step) if step.count > MAX_ITEMS => "`count` is over the limit of 10,000 items",
+        Yield(step) if step.padding > MAX_PADDING => "`padding` is over the limit of 64 MiB",
+        Send(step) if (step.paused || step.take.is_some()) && !streams(&step.channel) => {
+            "`paused` and `take` are for streams"
+        }
         Send(step) if step.padding > MAX_PADDING => "`padding` is over the limit of 64 MiB",
         Handle(step) if step.padding > MAX_PADDING => "`padding` is over the limit of 64 MiB",
         Raw(step) if step.padding > MAX_PADDING => "`padding` is over the limit of 64 MiB",
@@ -205,7 +241,7 @@ fn check_values(scenario: &Scenario, action: &Action) -> Result<(), String> {
             "`raw` needs either a `channel` or a `path`"
         }
         Network(_) | Connections(_) if !networked.contains(&true) => {
-            "a link needs `broker` or `http` in `needs`"
+            "a link needs `broker` or `direct` in `needs`"
         }
         Impersonate(step) if !(200..600).contains(&step.status) => {
             "`status` is not between 200 and 599"

@@ -85,6 +85,15 @@ pub enum ChannelKind {
     Command,
     /// A call that awaits a reply.
     Request,
+    /// A call that is answered with any number of items.
+    Stream,
+}
+
+impl ChannelKind {
+    /// Whether the caller waits for what the handler makes of it.
+    pub fn awaits_reply(self) -> bool {
+        matches!(self, Self::Request | Self::Stream)
+    }
 }
 
 /// One service in a scenario.
@@ -107,6 +116,12 @@ pub struct NodeSpec {
     pub idempotent: Vec<String>,
     /// The channels on which it calls a method that their handlers do not know.
     pub mismatched: Vec<String>,
+    /// On MCP: the channels whose handlers are not marked as tools.
+    pub unmarked: Vec<String>,
+    /// On ZeroMQ: it is the server, for all its channels, at the endpoints of this node.
+    pub binds: Option<String>,
+    /// On ZeroMQ: it is a client of this node, for all its channels.
+    pub connects: Option<String>,
     /// Further transports, by name, that do as they are told and report each call.
     pub stubs: IndexMap<String, StubSpec>,
     /// Whether the suite starts it before the first step.
@@ -134,6 +149,9 @@ impl Default for NodeSpec {
             per_replica: Vec::new(),
             idempotent: Vec::new(),
             mismatched: Vec::new(),
+            unmarked: Vec::new(),
+            binds: None,
+            connects: None,
             stubs: IndexMap::new(),
             start: true,
             mount: true,

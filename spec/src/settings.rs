@@ -21,6 +21,8 @@ pub struct Settings<D = Span> {
     pub close_timeout: Option<D>,
     /// How long a caller waits for a reply.
     pub request_timeout: Option<D>,
+    /// How long either end of a stream over queues may be silent.
+    pub stream_patience: Option<D>,
     /// How long a sender waits for a confirmation.
     pub send_timeout: Option<D>,
     /// How long a readiness probe waits for a transport.
@@ -43,6 +45,14 @@ pub struct Settings<D = Span> {
     pub prefetch: Option<u32>,
     /// The largest body that the node's transport carries.
     pub max_body_bytes: Option<u32>,
+    /// Whether it does what AnyProtocol's .NET services need of a peer.
+    pub dotnet: Option<bool>,
+    /// On gRPC and ZeroMQ: the format of its frames.
+    pub envelope: Option<EnvelopeFormat>,
+    /// On gRPC and ZeroMQ: the compression around them.
+    pub wrapper: Option<Wrapper>,
+    /// On ZeroMQ: how many messages wait to be written.
+    pub high_watermark: Option<u32>,
     /// On Kafka: whether the node creates the topics that it lacks.
     pub create_topics: Option<bool>,
     /// On Kafka: the codec with which it sends.
@@ -53,6 +63,28 @@ pub struct Settings<D = Span> {
     pub max_poll_interval: Option<D>,
     /// On Kafka: how long a member that must give up a partition waits for its handlers.
     pub revocation_timeout: Option<D>,
+}
+
+/// How an envelope becomes one frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum EnvelopeFormat {
+    /// AnyProtocol's own.
+    Binary,
+    /// Protocol Buffers.
+    Protobuf,
+    /// MessagePack.
+    MessagePack,
+}
+
+/// How a frame is compressed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Wrapper {
+    /// With gzip.
+    Gzip,
+    /// With Brotli.
+    Brotli,
 }
 
 /// How a batch of records is compressed.

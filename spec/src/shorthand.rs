@@ -3,7 +3,7 @@
 use crate::action::{
     Action, Entered, Handle, OnHandler, OnNode, Outcome, Stopped, Then, Transition,
 };
-use crate::{ChannelKind, Scenario, Step};
+use crate::{Scenario, Step};
 
 /// Starts the nodes that do not say `start: false`.
 pub(crate) fn opening(scenario: &Scenario, line: u64) -> Vec<Step> {
@@ -52,7 +52,8 @@ fn primitives(scenario: &Scenario, action: Action) -> Vec<Action> {
             Action::Disposed(OnNode { node: node.clone() })
         }
         Action::Send(send) => {
-            let request = scenario.channels.get(&send.channel) == Some(&ChannelKind::Request);
+            let kind = scenario.channels.get(&send.channel);
+            let request = kind.is_some_and(|kind| kind.awaits_reply());
             if !send.wait.unwrap_or(!request) {
                 return vec![action];
             }
@@ -62,6 +63,7 @@ fn primitives(scenario: &Scenario, action: Action) -> Vec<Action> {
             })
         }
         Action::Handle(handle) => return repeat(handle.times, attempt(handle.clone())),
+        Action::Yield(step) => return vec![entered(&step.id, None), action],
         Action::Bounce(bounce) => return repeat(bounce.times, release(&bounce.node, &bounce.id)),
         _ => return vec![action],
     };

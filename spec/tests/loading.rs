@@ -126,11 +126,15 @@ fn a_range_stands_for_each_of_its_messages() {
 }
 
 #[test]
-fn a_chapter_about_a_broker_binds_only_its_subjects() {
+fn a_chapter_about_a_transport_binds_only_its_subjects() {
     let spec = Spec::embedded().unwrap();
     for scenario in spec.scenarios() {
-        for broker in [capability::KAFKA, capability::RABBITMQ] {
-            let (needed, about) = (scenario.needs.contains(broker), scenario.chapter == broker);
+        use capability::{GRPC, KAFKA, MCP, RABBITMQ, ZEROMQ};
+        for transport in [GRPC, KAFKA, MCP, RABBITMQ, ZEROMQ] {
+            let (needed, about) = (
+                scenario.needs.contains(transport),
+                scenario.chapter == transport,
+            );
             assert_eq!(needed, about, "{}", scenario.path());
         }
     }

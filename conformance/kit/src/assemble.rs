@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use axum::Router;
 use busproof::{Bus, ConfigError, Intake};
-use busproof_conformance::harness::{Addresses, LaunchError, Plan, Reporter};
+use busproof_conformance::harness::{Addresses, LaunchError, Plan, Port, Reporter};
 use busproof_conformance::spec::capability::VIA_HTTP;
+use futures_util::future::BoxFuture;
 
 use crate::puppet::{Doorkeeper, Puppets};
 use crate::stub::Stub;
@@ -18,6 +19,7 @@ pub(crate) struct Assembly {
     pub stubs: BTreeMap<String, Stub>,
     pub routes: Router,
     pub addresses: Addresses,
+    pub break_sockets: Option<BoxFuture<'static, ()>>,
 }
 
 pub(crate) fn assemble(
@@ -38,16 +40,23 @@ pub(crate) fn assemble(
     }
     let Equipment {
         addresses,
-        routes,
+        mut routes,
         senders,
+        bus_routes,
+        annotate,
+        break_sockets,
         mut builder,
     } = equipment;
+    let operation = |port: &Port| match port.via {
+        None => annotate(port, translate::operation(port)),
+        Some(_) => translate::operation(port),
+    };
     for port in &plan.inputs {
         let mut intake = Intake::on(port.via.as_deref().unwrap_or(MAIN));
         if port.per_replica {
             intake = intake.per_replica();
         }
-        builder = builder.endpoint(intake, puppets.endpoint(translate::operation(port)));
+        builder = builder.endpoint(intake, puppets.endpoint(operation(port)));
     }
     for port in &plan.outputs {
         let via = port
@@ -55,16 +64,18 @@ pub(crate) fn assemble(
             .as_ref()
             .or(senders.get(&port.channel))
             .map_or(MAIN, String::as_str);
-        builder = builder.calls_named(&port.channel, vec![translate::operation(port)], Some(via));
+        builder = builder.calls_named(&port.channel, vec![operation(port)], Some(via));
     }
     let bus = builder.authorizer(Doorkeeper).build();
     if let Ok(bus) = &bus {
         state.get_or_init(|| bus.watch_state());
+        routes = routes.merge(bus_routes(bus));
     }
     Ok(Assembly {
         bus,
         stubs,
         routes,
         addresses,
+        break_sockets,
     })
 }

@@ -5,6 +5,7 @@
 //! public API, with puppet handlers, stub transports, health routes and a captured log.
 
 mod assemble;
+mod call;
 mod logs;
 mod node;
 mod puppet;
@@ -91,6 +92,9 @@ impl Harness for BusHarness {
             }
         }
         description.profiles.extend(PROFILES.map(str::to_owned));
+        if capabilities.contains(capability::STREAMS) {
+            description.profiles.insert("streaming".to_owned());
+        }
         if capabilities.contains(capability::QUEUES) {
             capabilities.extend(OVER_QUEUES.map(str::to_owned));
             description.profiles.insert("dead-lettering".to_owned());

@@ -184,17 +184,27 @@ impl Operator {
                 let cancellation = self.calls.entry(message.token.clone()).or_default();
                 let options = CallOptions::new().cancellation(cancellation.clone());
                 let (puppets, caller) = (self.puppets.clone(), bus.caller(&message.channel));
-                async move { puppets.send(caller, options, message).await }.boxed()
+                async move { puppets.calls.send(caller, options, message).await }.boxed()
             }
             Command::Cancel { token } => {
                 self.calls.get(&token)?.cancel();
                 return None;
             }
+            Command::Resume { token } => {
+                self.puppets.calls.resumption(&token).cancel();
+                return None;
+            }
+            Command::BreakSockets => {
+                let broken = self.assembly.break_sockets.take()?;
+                broken.map(|()| Report::SocketsBroken).boxed()
+            }
             Command::Stub { transport, becomes } => {
                 self.assembly.stubs.get(&transport)?.behave(becomes);
                 std::future::ready(Report::StubChanged).boxed()
             }
-            Command::HandlerSend { invocation, .. } | Command::HandlerEnd { invocation, .. } => {
+            Command::HandlerSend { invocation, .. }
+            | Command::HandlerYield { invocation, .. }
+            | Command::HandlerEnd { invocation, .. } => {
                 self.puppets.instruct(invocation, command);
                 return None;
             }

@@ -1,27 +1,25 @@
 //! Handlers that do nothing until the suite says what.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
 use busproof::{
-    Authorizer, CallOptions, Caller, Context, Endpoint, Error, Fault, HandlerError, Operation,
+    Authorizer, CallOptions, Context, Endpoint, Error, Fault, HandlerError, Items, Operation,
+    OperationKind,
 };
 use busproof_conformance::harness::{
-    Command, Message, Payload, Plan, Report, Reporter, SendOutcome, Token, async_trait,
+    Command, Item, Payload, Plan, Report, Reporter, Token, async_trait,
 };
-use busproof_conformance::spec::ChannelKind;
 use busproof_conformance::spec::action::Then;
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::mpsc;
 
-use crate::translate;
+use crate::call::Calls;
 
 pub(crate) struct Puppets {
     reporter: Reporter,
-    /// The outputs that await a reply.
-    requests: HashSet<String>,
+    pub calls: Calls,
     numbered: AtomicU64,
     held: Mutex<HashMap<u64, mpsc::UnboundedSender<Command>>>,
     /// Whether the node is gone, for the handlers that block their thread until then.
@@ -40,13 +38,9 @@ impl Drop for Presence<'_> {
 
 impl Puppets {
     pub fn new(plan: &Plan, reporter: Reporter) -> Self {
-        let requests = plan
-            .outputs
-            .iter()
-            .filter(|port| port.kind == ChannelKind::Request);
         Self {
+            calls: Calls::new(plan, reporter.clone()),
             reporter,
-            requests: requests.map(|port| port.channel.clone()).collect(),
             numbered: AtomicU64::new(1),
             held: Mutex::default(),
             gone: Default::default(),
@@ -55,9 +49,20 @@ impl Puppets {
 
     pub fn endpoint(self: &Arc<Self>, operation: Operation) -> Endpoint {
         let puppets = self.clone();
-        Endpoint::new(operation, move |context, payload: Payload| {
+        if operation.kind == OperationKind::Stream {
+            return Endpoint::streaming(operation, move |context, payload, items| {
+                let puppets = puppets.clone();
+                async move {
+                    puppets
+                        .perform(context, payload, Some(items))
+                        .await
+                        .map(drop)
+                }
+            });
+        }
+        Endpoint::new(operation, move |context, payload| {
             let puppets = puppets.clone();
-            async move { puppets.perform(context, payload).await }
+            async move { puppets.perform(context, payload, None).await }
         })
     }
 
@@ -73,7 +78,12 @@ impl Puppets {
         self.gone.1.notify_all();
     }
 
-    async fn perform(&self, context: Context, payload: Payload) -> Result<Payload, HandlerError> {
+    async fn perform(
+        &self,
+        context: Context,
+        payload: Payload,
+        items: Option<Items<Item>>,
+    ) -> Result<Payload, HandlerError> {
         let Payload { token, padding } = payload;
         let invocation = self.numbered.fetch_add(1, Ordering::Relaxed);
         let (sender, commands) = mpsc::unbounded_channel();
@@ -97,7 +107,7 @@ impl Puppets {
         tokio::select! {
             biased;
             never = notice_cancellation => never,
-            ending = self.follow(&context, token, commands) => ending,
+            ending = self.follow(&context, token, items, commands) => ending,
         }
     }
 
@@ -105,8 +115,10 @@ impl Puppets {
         &self,
         context: &Context,
         token: Token,
+        items: Option<Items<Item>>,
         mut commands: mpsc::UnboundedReceiver<Command>,
     ) -> Result<Payload, HandlerError> {
+        let mut number = 0;
         while let Some(command) = commands.recv().await {
             match command {
                 Command::HandlerSend {
@@ -119,7 +131,25 @@ impl Puppets {
                     };
                     let caller = context.caller(&message.channel);
                     self.reporter
-                        .report(self.send(caller, options, message).await);
+                        .report(self.calls.send(caller, options, message).await);
+                }
+                Command::HandlerYield {
+                    invocation,
+                    count,
+                    padding,
+                } => {
+                    let items = items.as_ref().ok_or("this is no stream")?;
+                    let Payload { token, padding } = Payload::new(token.clone(), padding);
+                    let mut item = Item {
+                        token,
+                        number,
+                        padding,
+                    };
+                    number += count;
+                    while item.number < number && items.send(&item).await.is_ok() {
+                        self.reporter.report(Report::Yielded { invocation });
+                        item.number += 1;
+                    }
                 }
                 Command::HandlerEnd {
                     then,
@@ -152,51 +182,6 @@ impl Puppets {
                 "the node is gone".into()
             }
         })
-    }
-
-    /// Sends `message` through `caller`, and says how that ended.
-    pub async fn send(
-        &self,
-        caller: Result<Caller, Error>,
-        mut options: CallOptions,
-        message: Message,
-    ) -> Report {
-        let Message {
-            channel,
-            token,
-            padding,
-            key,
-            headers,
-            credential,
-            timeout_ms,
-        } = message;
-        options = headers.into_iter().fold(options, |options, (name, value)| {
-            options.header(name, value)
-        });
-        options = key.into_iter().fold(options, CallOptions::key);
-        options = credential
-            .into_iter()
-            .fold(options, CallOptions::credential);
-        options = timeout_ms
-            .map(Duration::from_millis)
-            .into_iter()
-            .fold(options, CallOptions::timeout);
-        let payload = Payload::new(token.clone(), padding);
-        let sent = async {
-            let caller = caller?.with(options);
-            if self.requests.contains(&channel) {
-                let reply: Payload = caller.request(0, &payload).await?;
-                return Ok(SendOutcome::Replied(reply.token));
-            }
-            caller
-                .send(0, &payload)
-                .await
-                .map(|()| SendOutcome::Confirmed)
-        };
-        let outcome = sent
-            .await
-            .unwrap_or_else(|error| SendOutcome::Failed(translate::failure(&error)));
-        Report::Sent { token, outcome }
     }
 }
 

@@ -3,12 +3,14 @@ use std::sync::Arc;
 
 use axum::Router;
 use busproof::transport::Transport;
-use busproof::{Bus, BusBuilder};
+use busproof::{Bus, BusBuilder, Operation};
 use busproof_conformance::harness::{
     Addresses, Description, InputAddress, LaunchError, Plan, Port,
 };
+use busproof_conformance::spec::capability;
 use busproof_conformance::witness::QueueWitness;
 use busproof_rest::{DEFAULT_PREFIX, RestServer};
+use futures_util::future::BoxFuture;
 
 use crate::translate;
 
@@ -57,7 +59,11 @@ pub trait QueueRig: Send + Sync + 'static {
 
 impl<Q: QueueRig> Rig for Q {
     fn describe(&self) -> Description {
-        QueueRig::describe(self)
+        let mut description = QueueRig::describe(self);
+        description
+            .capabilities
+            .insert(capability::STREAMS.to_owned());
+        description
     }
 
     fn equip(&self, plan: &Plan, equipment: &mut Equipment) -> Result<(), LaunchError> {
@@ -88,6 +94,12 @@ pub struct Equipment {
     pub routes: Router,
     /// The transport of each output that is not on [`MAIN`], by channel.
     pub senders: BTreeMap<String, String>,
+    /// Makes more routes for that listener, once the bus is built.
+    pub bus_routes: fn(&Bus) -> Router,
+    /// Adds what the transport needs to know of an operation without a `via`.
+    pub annotate: fn(&Port, Operation) -> Operation,
+    /// Ends the tasks that drive its sockets, when it is polled.
+    pub break_sockets: Option<BoxFuture<'static, ()>>,
     pub(crate) builder: BusBuilder,
 }
 
@@ -97,6 +109,9 @@ impl Equipment {
             addresses: Addresses::default(),
             routes: Router::new(),
             senders: BTreeMap::new(),
+            bus_routes: |_| Router::new(),
+            annotate: |_, operation| operation,
+            break_sockets: None,
             builder: Bus::builder(&plan.group).settings(translate::bus_settings(&plan.settings)),
         }
     }
@@ -107,25 +122,57 @@ impl Equipment {
         self.builder = builder.transport(name, transport);
     }
 
-    /// Adds a REST server for the inputs that are `wanted`, unless there are none. Returns whether
-    /// it did.
-    pub fn serve_http(&mut self, name: &str, plan: &Plan, wanted: impl Fn(&Port) -> bool) -> bool {
+    /// Adds `routes` to its listener, unless the plan says not to mount them.
+    pub fn mount(&mut self, plan: &Plan, routes: impl FnOnce() -> Router) {
+        if plan.mount {
+            self.routes = std::mem::take(&mut self.routes).merge(routes());
+        }
+    }
+
+    /// Adds a client for each output. `client` makes one, or none if the output has no server.
+    pub fn add_clients<T: Transport>(
+        &mut self,
+        plan: &Plan,
+        client: impl Fn(&Port) -> Option<T>,
+    ) -> Result<(), LaunchError> {
+        let serves = plan.inputs.iter().any(|port| port.via.is_none());
+        for (index, port) in plan.outputs.iter().enumerate() {
+            let alone =
+                || LaunchError::Unsupported(format!("sending `{}` with no server", port.channel));
+            let name = match index == 0 && !serves {
+                true => MAIN.to_owned(),
+                false => format!("to-{}", port.channel),
+            };
+            self.add(&name, client(port).ok_or_else(alone)?);
+            self.senders.insert(port.channel.clone(), name);
+        }
+        Ok(())
+    }
+
+    /// Records where the inputs without a `via` are, and returns whether there are any.
+    pub fn locate_inputs(&mut self, plan: &Plan, address: impl Fn(&Port) -> InputAddress) -> bool {
+        let inputs = plan.inputs.iter().filter(|port| port.via.is_none());
+        self.addresses
+            .inputs
+            .extend(inputs.map(|port| (port.channel.clone(), address(port))));
+        !self.addresses.inputs.is_empty()
+    }
+
+    /// Adds a REST server for the inputs that are `wanted`, unless there are none.
+    pub fn serve_http(&mut self, name: &str, plan: &Plan, wanted: impl Fn(&Port) -> bool) {
         let inputs: Vec<_> = plan.inputs.iter().filter(|port| wanted(port)).collect();
         if inputs.is_empty() {
-            return false;
+            return;
         }
         let limit = plan.settings.max_body_bytes;
         let server = limit.map_or_else(RestServer::new, |bytes| {
             RestServer::with_body_limit(bytes as usize)
         });
-        if plan.mount {
-            self.routes = std::mem::take(&mut self.routes).nest(DEFAULT_PREFIX, server.router());
-        }
+        self.mount(plan, || Router::new().nest(DEFAULT_PREFIX, server.router()));
         for Port { channel, .. } in inputs {
             let path = InputAddress::Path(format!("{DEFAULT_PREFIX}/{channel}"));
             self.addresses.inputs.insert(channel.clone(), path);
         }
         self.add(name, server);
-        true
     }
 }

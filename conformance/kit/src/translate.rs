@@ -12,6 +12,7 @@ pub(crate) fn operation(port: &Port) -> Operation {
     let mut operation = match port.kind {
         ChannelKind::Event => Operation::event(&port.contract),
         ChannelKind::Command => Operation::command(&port.contract, method),
+        ChannelKind::Stream => Operation::stream(&port.contract, method),
         ChannelKind::Request => Operation::request(&port.contract, method),
     };
     operation.idempotent = port.idempotent;
@@ -46,8 +47,8 @@ macro_rules! settings {
 }
 settings! {
     timers: start_timeout, drain_timeout, cancel_timeout, close_timeout, request_timeout,
-        send_timeout, readiness_timeout, recovery_interval, backoff, max_backoff;
-    others: attempts, call_attempts, dead_letters, prefetch
+        stream_patience, send_timeout, readiness_timeout, recovery_interval, backoff, max_backoff;
+    others: attempts, call_attempts, dead_letters, prefetch, dotnet
 }
 
 pub(crate) fn health(health: Health, pending_calls: usize) -> HealthAnswer {

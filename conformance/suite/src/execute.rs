@@ -5,7 +5,9 @@ mod child_runner;
 mod evidence;
 mod plan;
 mod raw;
+mod sockets;
 mod stage;
+mod stand_in;
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};

@@ -11,9 +11,9 @@ pub use async_trait::async_trait;
 pub use busproof_fixtures::BrokerKind;
 use busproof_spec::capability;
 pub use conversation::{Command, Failure, HealthAnswer, Message, Report, SendOutcome, StopSummary};
-pub use plan::{Addresses, InputAddress, Launched, Plan, Port, QueueAddress};
+pub use plan::{Addresses, InputAddress, Launched, Plan, Port, QueueAddress, Sockets, codec};
 use serde::{Deserialize, Serialize};
-pub use token::{Payload, Token};
+pub use token::{Item, Payload, Token};
 
 use crate::witness::QueueWitness;
 
@@ -99,7 +99,7 @@ pub struct Description {
 }
 
 impl Description {
-    /// Whether it declares `capability`, or has it with its broker.
+    /// Whether it declares `capability`, or has it with its broker or its transport.
     pub fn can(&self, capability: &str) -> bool {
         use capability::*;
         let with_the_broker: &[&str] = match self.broker {
@@ -107,7 +107,15 @@ impl Description {
             Some(BrokerKind::Kafka) => &[KAFKA, LOGIN, PARTITIONS],
             None => &[],
         };
-        self.capabilities.contains(capability) || with_the_broker.contains(&capability)
+        let brought_by: &[&str] = match capability {
+            DIRECT => &[HTTP, GRPC, MCP],
+            ENVELOPES => &[QUEUES, GRPC, ZEROMQ],
+            FRAMES => &[GRPC, ZEROMQ],
+            _ => &[],
+        };
+        let mut declarations = brought_by.iter().chain([&capability]);
+        declarations.any(|name| self.capabilities.contains(*name))
+            || with_the_broker.contains(&capability)
     }
 }
 

@@ -56,9 +56,9 @@ pub struct Seen {
 }
 
 /// What a witness got back for a call.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Answer {
-    /// The status, over HTTP.
+    /// The status, over HTTP or gRPC.
     pub status: Option<u16>,
     /// The headers.
     pub headers: BTreeMap<String, String>,
@@ -113,8 +113,10 @@ pub enum Event {
     TopicDeleted(String),
     /// A witness listed the scenario's topics.
     Topics(Vec<String>),
-    /// A witness sent a reply to the caller of the request with this id.
+    /// A witness sent a message on a reply channel, about the request with this id.
     Replied(String),
+    /// A witness now answers in place of this node.
+    Impersonated(String),
     /// A witness took everything that a queue held.
     Took(Place, Vec<Seen>),
     /// A witness put the message with this id into a source queue.
@@ -123,6 +125,8 @@ pub enum Event {
     Sabotaged(Place, Damage),
     /// A witness made the call with this id, to a channel or else to a path.
     Called(String, Option<String>),
+    /// A witness's call or peer got a message that was not its last.
+    Part(String, Answer),
     /// A witness's call ended, with an answer or the reason why there is none.
     Answered(String, Result<Answer, String>),
     /// A child runner ended.
@@ -169,10 +173,12 @@ impl Recorder {
         let ms = self.0.began.elapsed().as_millis() as u64;
         let event = match (decide(&entries, ms), entries.len()) {
             (None, _) => return false,
-            (Some(Event::Heard(..)), Self::MAX_ENTRIES) => {
+            (Some(Event::Heard(..) | Event::Part(..)), Self::MAX_ENTRIES) => {
                 Event::SubjectBroke(format!("made over {} reports", Self::MAX_ENTRIES))
             }
-            (Some(Event::Heard(..)), length) if length > Self::MAX_ENTRIES => return false,
+            (Some(Event::Heard(..) | Event::Part(..)), length) if length > Self::MAX_ENTRIES => {
+                return false;
+            }
             (Some(event), _) => event,
         };
         entries.push(Entry { ms, event });

@@ -3,9 +3,13 @@
 
 #[cfg(feature = "rabbitmq")]
 mod amqp;
+mod answer;
+pub(crate) mod grpc;
 pub(crate) mod http;
 #[cfg(feature = "kafka")]
 mod kafka;
+pub(crate) mod mcp;
+pub(crate) mod zeromq;
 
 use std::any::Any;
 use std::collections::BTreeMap;
@@ -14,8 +18,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use busproof_fixtures::Broker;
 use busproof_spec::action::{Change, CreateTopic, Damage};
+use busproof_wire::Envelope;
 use bytes::Bytes;
-use futures_util::future::BoxFuture;
+use futures_util::stream::BoxStream;
 use serde::{Deserialize, Serialize};
 
 use crate::harness::QueueAddress;
@@ -23,8 +28,11 @@ use crate::harness::QueueAddress;
 /// Why a witness could not do its job.
 pub type WitnessError = Box<dyn std::error::Error + Send + Sync>;
 
-/// The wait for a reply.
-pub type Awaited = BoxFuture<'static, Result<RawMessage, WitnessError>>;
+/// The messages on a reply channel, as they come.
+pub type Replies = BoxStream<'static, Result<RawMessage, WitnessError>>;
+
+/// Takes what comes back for a call before its last message.
+pub(crate) type Parts = Arc<dyn Fn(crate::history::Answer) + Send + Sync>;
 
 /// Reads and writes the queues of one scenario, at the addresses that its nodes reported.
 ///
@@ -52,8 +60,8 @@ pub trait QueueWitness: Send + Sync {
         change: Change,
     ) -> Result<(), WitnessError>;
 
-    /// Subscribes to a reply channel, and returns the wait for its first message.
-    async fn listen(&self, exchange: Option<&str>, channel: &str) -> Result<Awaited, WitnessError>;
+    /// Subscribes to a reply channel.
+    async fn listen(&self, exchange: Option<&str>, channel: &str) -> Result<Replies, WitnessError>;
 
     /// Sends a message on a reply channel.
     async fn publish(
@@ -141,6 +149,25 @@ pub struct RawMessage {
     pub body: Bytes,
     /// Whatever else the witness needs in order to put it back unchanged.
     pub native: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+impl From<Envelope> for RawMessage {
+    fn from(envelope: Envelope) -> Self {
+        let headers = envelope.headers.into_iter();
+        Self {
+            headers: headers
+                .map(|(name, value)| (name.to_string(), value.to_string()))
+                .collect(),
+            body: envelope.body,
+            native: None,
+        }
+    }
+}
+
+impl From<RawMessage> for Envelope {
+    fn from(message: RawMessage) -> Self {
+        Self::new(message.headers.into_iter().collect(), message.body)
+    }
 }
 
 impl RawMessage {

@@ -29,7 +29,7 @@ pub struct OnHandler {
 pub struct Send {
     /// The node that sends it.
     pub from: String,
-    /// The channel, which decides whether it is an event, a command or a request.
+    /// The channel, which decides whether it is an event, a command, a request or a stream.
     pub channel: String,
     /// Its name in this scenario.
     pub id: String,
@@ -38,7 +38,7 @@ pub struct Send {
     /// From a handler: sends at once, not when the handler succeeds.
     #[serde(default)]
     pub immediate: bool,
-    /// Whether to wait for it to succeed. By default a request is not waited for; all else is.
+    /// Whether to wait for it to succeed. By default only events and commands are waited for.
     pub wait: Option<bool>,
     /// Its ordering key.
     pub key: Option<String>,
@@ -57,6 +57,11 @@ pub struct Send {
     pub padding: u32,
     /// How long the caller waits for a reply.
     pub timeout: Option<Span>,
+    /// For a stream: the caller reads nothing until a `resume` step.
+    #[serde(default)]
+    pub paused: bool,
+    /// For a stream: the caller drops it after this many items.
+    pub take: Option<u32>,
 }
 
 /// How a send or call must end.
@@ -86,9 +91,11 @@ pub struct Outcome {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Ending {
-    /// Confirmed, or answered with the reply to this very request.
+    /// Confirmed, answered with the reply to this very request, or for a stream complete.
     #[default]
     Ok,
+    /// A stream that its reader dropped.
+    Dropped,
     /// Not ended yet.
     Pending,
     /// Any ending. What the sender was told must still be true, as the invariants check.

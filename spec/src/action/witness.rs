@@ -3,6 +3,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Hex;
+
 /// The length of a queue.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -257,6 +259,15 @@ pub struct Raw {
     /// Over HTTP: does not announce the body's length.
     #[serde(default)]
     pub chunked: bool,
+    /// Over gRPC and ZeroMQ: the frame, instead of a well-formed one. With a `path`, it makes the
+    /// call a gRPC call.
+    pub frame: Option<Hex>,
+    /// Over gRPC: the method, instead of the one that fits the channel. With a `path`, it makes the
+    /// call an MCP request, whose parameters are the `body`.
+    pub rpc: Option<String>,
+    /// Over gRPC and MCP: HTTP headers to add.
+    #[serde(default)]
+    pub metadata: BTreeMap<String, String>,
 }
 
 /// What the witness must get back.
@@ -265,14 +276,20 @@ pub struct Raw {
 pub struct Answer {
     /// The call.
     pub id: String,
-    /// The HTTP status.
+    /// Not its last word, but the message with this index among those before it.
+    pub part: Option<usize>,
+    /// The HTTP or gRPC status.
     pub status: Option<u16>,
     /// Headers that it has.
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
-    /// Members that its JSON body has. An object may have more members than are named here.
+    /// Members that its JSON body has. An object may have more members than are named here. A name
+    /// that starts with `/` is a JSON pointer.
     #[serde(default)]
     pub json: serde_json::Map<String, serde_json::Value>,
+    /// Each of these appears in its headers or body.
+    #[serde(default)]
+    pub mentions: Vec<String>,
     /// None of these appears in its headers or body.
     #[serde(default)]
     pub without: Vec<String>,
@@ -331,6 +348,23 @@ pub struct Impersonate {
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
     /// The body.
+    #[serde(default)]
+    pub body: String,
+    /// Envelopes that follow it, as gRPC messages in the binary format.
+    #[serde(default)]
+    pub messages: Vec<CannedMessage>,
+    /// The trailers.
+    #[serde(default)]
+    pub trailers: BTreeMap<String, String>,
+}
+
+/// An envelope in a canned gRPC answer.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CannedMessage {
+    /// Its headers.
+    pub headers: BTreeMap<String, String>,
+    /// Its body.
     #[serde(default)]
     pub body: String,
 }

@@ -3,14 +3,14 @@ use std::sync::Arc;
 
 use busproof::memory::{MemoryBroker, MemoryLimits, MemoryQueue};
 use busproof::transport::{Audience, Intent, Outgoing, Sender, Subscriber, SubscriptionSpec};
-use busproof::wire::Envelope;
 use busproof_conformance::harness::{
     Description, InputAddress, LaunchError, Plan, QueueAddress, async_trait,
 };
 use busproof_conformance::spec::action::Change;
 use busproof_conformance::spec::capability::{PEERS, QUEUES, SINGLE_MESSAGES, VOLATILE};
-use busproof_conformance::witness::{Awaited, Membership, QueueWitness, RawMessage, WitnessError};
+use busproof_conformance::witness::{Membership, QueueWitness, RawMessage, Replies, WitnessError};
 use busproof_kit::QueueRig;
+use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
 
 /// Ends the name of a dead-letter queue. The name of any queue begins `CHANNEL GROUP`.
@@ -73,21 +73,6 @@ impl MemoryWitness {
     }
 }
 
-fn raw(envelope: Envelope) -> RawMessage {
-    let headers = envelope.headers.into_iter();
-    RawMessage {
-        headers: headers
-            .map(|(name, value)| (name.to_string(), value.to_string()))
-            .collect(),
-        body: envelope.body,
-        native: None,
-    }
-}
-
-fn envelope(message: RawMessage) -> Envelope {
-    Envelope::new(message.headers.into_iter().collect(), message.body)
-}
-
 #[async_trait]
 impl QueueWitness for MemoryWitness {
     async fn count(&self, address: &QueueAddress) -> Result<u64, WitnessError> {
@@ -107,7 +92,12 @@ impl QueueWitness for MemoryWitness {
         } else {
             MemoryQueue::take_waiting
         };
-        Ok(self.queue(address).iter().flat_map(take).map(raw).collect())
+        Ok(self
+            .queue(address)
+            .iter()
+            .flat_map(take)
+            .map(RawMessage::from)
+            .collect())
     }
 
     async fn put(
@@ -119,7 +109,7 @@ impl QueueWitness for MemoryWitness {
         let queue = self
             .queue(address)
             .ok_or_else(|| format!("there is no queue `{}`", address.name))?;
-        queue.push(envelope(message)).await;
+        queue.push(message.into()).await;
         Ok(())
     }
 
@@ -132,20 +122,23 @@ impl QueueWitness for MemoryWitness {
         let reply = Outgoing {
             channel: channel.into(),
             intent: Intent::Reply,
-            envelope: envelope(message),
+            envelope: message.into(),
         };
         Ok(self.rig.broker(&self.namespace).send(&reply).await?)
     }
 
-    async fn listen(&self, _: Option<&str>, channel: &str) -> Result<Awaited, WitnessError> {
+    async fn listen(&self, _: Option<&str>, channel: &str) -> Result<Replies, WitnessError> {
         let spec = SubscriptionSpec::new(channel, Audience::Replies, 1);
-        let mut replies = self.rig.broker(&self.namespace).subscribe(&spec).await?;
-        Ok(Box::pin(async move {
+        let subscription = self.rig.broker(&self.namespace).subscribe(&spec).await?;
+        let replies = stream::try_unfold(subscription, |mut subscription| async move {
             let mut batch = Vec::new();
-            replies.receive(&mut batch, 1).await;
-            let reply = batch.pop().ok_or("no reply came")?.envelope.clone()?;
-            Ok(raw(Arc::unwrap_or_clone(reply)))
-        }))
+            subscription.receive(&mut batch, 1).await;
+            let mut delivery = batch.pop().ok_or("no reply came")?;
+            delivery.ack().await?;
+            let reply = Arc::unwrap_or_clone(delivery.envelope.clone()?);
+            Ok(Some((reply.into(), subscription)))
+        });
+        Ok(replies.boxed())
     }
 
     async fn clean_up(&self, _: &[&QueueAddress], _: &[&str]) -> Result<(), WitnessError> {

@@ -12,22 +12,12 @@ impl Rig for RestRig {
     }
 
     fn equip(&self, plan: &Plan, equipment: &mut Equipment) -> Result<(), LaunchError> {
-        let serves = equipment.serve_http(MAIN, plan, |port| port.via.is_none());
-        for (index, port) in plan.outputs.iter().enumerate() {
-            let alone =
-                || LaunchError::Unsupported(format!("sending `{}` with no server", port.channel));
-            let client = RestClient::new(&format!(
+        equipment.serve_http(MAIN, plan, |port| port.via.is_none());
+        equipment.add_clients(plan, |port| {
+            Some(RestClient::new(&format!(
                 "http://{}{DEFAULT_PREFIX}",
-                port.peer.ok_or_else(alone)?
-            ));
-            let name = if index == 0 && !serves {
-                MAIN.to_owned()
-            } else {
-                format!("to-{}", port.channel)
-            };
-            equipment.add(&name, client);
-            equipment.senders.insert(port.channel.clone(), name);
-        }
-        Ok(())
+                port.peer?
+            )))
+        })
     }
 }

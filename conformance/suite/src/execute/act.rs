@@ -1,6 +1,6 @@
 //! What the suite does when a step begins.
 
-use busproof_spec::action::{Handle, HandleAll, Link, Network, Send, Then};
+use busproof_spec::action::{Handle, HandleAll, Link, Network, Send, Then, Yield};
 use busproof_spec::{Action, capability};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -28,6 +28,12 @@ impl Stage<'_> {
             Action::Send(step) => self.send(step, facts),
             Action::Cancel(step) => self.cancel(&step.id, facts),
             Action::Handle(step) => self.end_handler(step, facts),
+            Action::Yield(step) => self.tell_to_yield(step, facts),
+            Action::Resume(step) => {
+                self.tell_sender(&step.id, facts, |token| Command::Resume { token })
+            }
+            Action::Peer(step) => self.connect_peer(step).await,
+            Action::BreakSockets(step) => self.tell(&step.node, Command::BreakSockets),
             Action::Sabotage(step) => self.sabotage(step).await,
             Action::CreateTopic(step) => self.create_topic(step).await,
             Action::DeleteTopic(step) => self.delete_topic(&step.name).await,
@@ -62,6 +68,8 @@ impl Stage<'_> {
             headers,
             credential: step.credential.clone(),
             timeout_ms: step.timeout.map(|timeout| timeout.millis()),
+            paused: step.paused,
+            take: step.take,
         };
         let command = match step
             .by
@@ -82,15 +90,31 @@ impl Stage<'_> {
 
     fn cancel(&mut self, id: &str, facts: &Facts) -> Result<(), Abort> {
         self.calls.remove(id);
+        self.tell_sender(id, facts, |token| Command::Cancel { token })
+    }
+
+    fn tell_sender(
+        &self,
+        id: &str,
+        facts: &Facts,
+        command: fn(Token) -> Command,
+    ) -> Result<(), Abort> {
         match facts.sends.get(id).and_then(|send| send.from.as_ref()) {
-            Some(node) => self.tell(
-                node,
-                Command::Cancel {
-                    token: Token::of(id),
-                },
-            ),
+            Some(node) => self.tell(node, command(Token::of(id))),
             None => Ok(()),
         }
+    }
+
+    fn tell_to_yield(&self, step: &Yield, facts: &Facts) -> Result<(), Abort> {
+        let Some(handler) = facts.held_handler(&step.id, None) else {
+            return Ok(());
+        };
+        let command = Command::HandlerYield {
+            invocation: handler.number,
+            count: step.count,
+            padding: step.padding,
+        };
+        self.tell(&handler.instance.node, command)
     }
 
     fn end_handler(&self, step: &Handle, facts: &Facts) -> Result<(), Abort> {
@@ -126,28 +150,30 @@ impl Stage<'_> {
     }
 
     async fn change_link(&self, step: &Network) -> Result<(), Abort> {
-        let link = self.link(&step.node)?;
+        let links = self.all_links(&step.node)?;
         self.recorder
             .record(Event::Link(step.node.clone(), step.becomes));
-        match step.becomes {
-            Link::Cut => {
-                // A client that has found a way around its link would pass any scenario.
-                if link.cut().await == 0 {
-                    return Err(rig(format!("`{}` had no connection to cut", step.node)));
+        if step.becomes == Link::Restored {
+            self.connect_link(&step.node);
+        }
+        let mut cut = 0;
+        for link in links {
+            match step.becomes {
+                Link::Cut => cut += link.cut().await,
+                Link::Refused => drop(link.refuse().await),
+                Link::BlackHole => link.black_hole().await,
+                Link::OneWay => link.one_way().await,
+                Link::Dropping => {
+                    // With nowhere to forward to, the proxy closes what it accepts.
+                    link.forward_to("");
+                    link.cut().await;
                 }
+                Link::Restored => link.restore().await.map_err(rig)?,
             }
-            Link::Refused => drop(link.refuse().await),
-            Link::BlackHole => link.black_hole().await,
-            Link::OneWay => link.one_way().await,
-            Link::Dropping => {
-                // With nowhere to forward to, the proxy closes what it accepts.
-                link.forward_to("");
-                link.cut().await;
-            }
-            Link::Restored => {
-                self.connect_link(&step.node);
-                link.restore().await.map_err(rig)?;
-            }
+        }
+        // A client that has found a way around its link would pass any scenario.
+        if step.becomes == Link::Cut && cut == 0 {
+            return Err(rig(format!("`{}` had no connection to cut", step.node)));
         }
         Ok(())
     }

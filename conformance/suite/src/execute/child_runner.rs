@@ -81,7 +81,9 @@ impl Stage<'_> {
                 Ok(Some(uri))
             }
             Some(Endpoint::Foreign) => {
-                let (address, server) = http::canned(Default::default()).await.map_err(rig)?;
+                let (address, server) = http::canned(Default::default(), Default::default())
+                    .await
+                    .map_err(rig)?;
                 self.spawn(server);
                 Ok(Some(dead(address)))
             }

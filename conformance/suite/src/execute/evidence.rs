@@ -54,6 +54,7 @@ impl Stage<'_> {
                     .record(Event::Accepted(step.node.clone(), accepted));
                 Ok(())
             }
+            Action::Control(step) => self.control(step, facts).await,
             Action::Tamper(step) => self.tamper(step).await,
             Action::Replay(step) => self.replay(step, facts).await,
             _ => Ok(()),

@@ -1,7 +1,5 @@
 //! From a node of a scenario to the plan that a harness gets.
 
-use std::net::SocketAddr;
-
 use busproof_spec::{ChannelKind, NodeSpec, Scenario, Settings};
 use serde_json::{Value, json};
 
@@ -16,6 +14,7 @@ fn suite_settings() -> Value {
         "cancel_timeout": 30_000,
         "close_timeout": 30_000,
         "request_timeout": 30_000,
+        "stream_patience": 30_000,
         "send_timeout": 10_000,
         "readiness_timeout": 3_000,
         "recovery_interval": 100,
@@ -70,20 +69,14 @@ pub(super) fn input(scenario: &Scenario, node: &NodeSpec, channel: &String) -> P
         protected: node.protected.contains(channel),
         per_replica: node.per_replica.contains(channel),
         idempotent: node.idempotent.contains(channel),
+        tool: !node.unmarked.contains(channel),
         peer: None,
+        server: None,
     }
 }
 
-pub(super) fn output(
-    scenario: &Scenario,
-    node: &NodeSpec,
-    channel: &String,
-    peer: Option<SocketAddr>,
-) -> Port {
-    let mut port = Port {
-        peer,
-        ..input(scenario, node, channel)
-    };
+pub(super) fn output(scenario: &Scenario, node: &NodeSpec, channel: &String) -> Port {
+    let mut port = input(scenario, node, channel);
     if node.mismatched.contains(channel) {
         match &mut port.method {
             Some(method) => *method = "UnheardAsync".to_owned(),
@@ -93,13 +86,13 @@ pub(super) fn output(
     port
 }
 
-/// The node that a message on `channel` goes to over HTTP. One that nobody handles goes to some
+/// The node that a message on `channel` goes to without a broker. One that nobody handles goes to some
 /// server all the same, to be turned away.
 pub(super) fn server<'s>(scenario: &'s Scenario, channel: &String) -> Option<&'s str> {
     let mut servers = scenario
         .nodes
         .iter()
-        .filter(|(_, node)| !node.handles.is_empty());
+        .filter(|(_, node)| !node.handles.is_empty() && node.connects.is_none());
     let own = servers
         .clone()
         .find(|(_, node)| node.handles.contains(channel));

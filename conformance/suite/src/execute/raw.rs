@@ -1,104 +1,203 @@
-//! The steps in which the witness is the client, or stands in for the server.
+//! The steps in which the witness is the client.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use busproof_spec::ChannelKind;
-use busproof_spec::action::{Change, Impersonate, Raw, Reply, Stall};
+use busproof_spec::action::{Change, Control, Peer, Raw, Stall};
+use busproof_wire::codec::Codec;
 use busproof_wire::{header, naming};
-use futures_util::FutureExt;
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use futures_util::{FutureExt, TryStreamExt};
+use serde_json::json;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::stage::Stage;
 use super::{Abort, plan, rig};
-use crate::harness::{InputAddress, Payload, Token};
+use crate::harness::{self, InputAddress, Payload, Token};
 use crate::history::{Answer, Event};
 use crate::judge::Facts;
-use crate::witness::{RawMessage, WitnessError, http};
+use crate::witness::{Parts, RawMessage, WitnessError, grpc, http, mcp, zeromq};
+
+/// The wait for the answer to a call that has been made.
+type Call = BoxFuture<'static, Result<Answer, WitnessError>>;
 
 impl Stage<'_> {
     pub async fn call(&mut self, step: &Raw) -> Result<(), Abort> {
         self.recorder
             .record(Event::Called(step.id.clone(), step.channel.clone()));
-        let (mut message, address) = match (&step.channel, &step.path) {
-            (Some(channel), _) => {
-                let message = self.well_formed(channel, &step.id, step.padding);
-                (Some(message), self.input(&step.to, channel)?.clone())
-            }
-            (None, path) => {
-                let message = step.body.as_ref().map(|_| RawMessage::default());
-                (
-                    message,
-                    InputAddress::Path(path.clone().unwrap_or_default()),
+        let answer = match &step.channel {
+            Some(channel) => self.call_channel(step, channel).await?,
+            None => self.call_path(step)?,
+        };
+        self.await_answer(&step.id, answer);
+        Ok(())
+    }
+
+    fn await_answer(&mut self, id: &str, answer: Call) {
+        let (recorder, call) = (self.recorder.clone(), id.to_owned());
+        let recorded = answer.map(move |answer| {
+            recorder.record(Event::Answered(call, answer.map_err(|e| e.to_string())));
+        });
+        self.calls.insert(
+            id.to_owned(),
+            AbortOnDropHandle::new(tokio::spawn(recorded)),
+        );
+    }
+
+    fn call_path(&self, step: &Raw) -> Result<Call, Abort> {
+        let path = step.path.clone().unwrap_or_default();
+        if let Some(frame) = &step.frame {
+            return self.call_grpc(step, path, frame.0.clone().into(), None);
+        }
+        if let Some(method) = &step.rpc {
+            let params = serde_json::from_str(step.body.as_deref().unwrap_or("{}"));
+            return self.call_mcp(step, path, method, params.map_err(rig)?);
+        }
+        self.call_http(step, path, None)
+    }
+
+    async fn call_channel(&self, step: &Raw, channel: &str) -> Result<Call, Abort> {
+        let mut message = self.well_formed(channel, &step.id, step.padding);
+        let reply_to = format!("{}{}", naming::REPLY_PREFIX, busproof_wire::new_id());
+        let address = self.input(&step.to, channel)?.clone();
+        if let InputAddress::Queue { .. } | InputAddress::Sockets = address {
+            message
+                .headers
+                .insert(header::REPLY_TO.into(), reply_to.clone());
+        }
+        let codec = self.codec(&step.to);
+        match address {
+            InputAddress::Path(path) => self.call_http(step, path, Some(message)),
+            InputAddress::Grpc => {
+                let streams = self.job.scenario.channels[channel] == ChannelKind::Stream;
+                let usual = if streams { "ServerStream" } else { "Unary" };
+                let path = format!(
+                    "/anyprotocol.Transport/{}",
+                    step.rpc.as_deref().unwrap_or(usual)
+                );
+                self.call_grpc(
+                    step,
+                    path,
+                    frame(step, channel, message, codec)?,
+                    Some(codec),
                 )
             }
-        };
-        let reply_to = format!("{}{}", naming::REPLY_PREFIX, busproof_wire::new_id());
-        if let Some(message) = &mut message {
-            if let InputAddress::Queue { .. } = address {
-                message
-                    .headers
-                    .insert(header::REPLY_TO.into(), reply_to.clone());
+            InputAddress::Tool { path, name } => {
+                let usual = json!({ "token": Token::of(&step.id), "padding": "x".repeat(step.padding as usize) });
+                let arguments = step.body.as_deref().map_or(Ok(usual), serde_json::from_str);
+                let params = json!({ "name": name, "arguments": arguments.map_err(rig)? });
+                self.call_mcp(step, path, "tools/call", params)
             }
-            message.edit(&step.headers, step.body.as_deref());
-        }
-        let answer = match address {
-            InputAddress::Path(path) => {
-                let (listener, chunked) = (self.listener(&step.to)?, step.chunked);
-                async move { http::call(listener, &path, message, chunked).await }.boxed()
+            InputAddress::Sockets => {
+                let reply_to = step
+                    .headers
+                    .get(header::REPLY_TO)
+                    .cloned()
+                    .unwrap_or(reply_to);
+                let message = (channel, frame(step, channel, message, codec)?);
+                let call = zeromq::call(
+                    self.sockets(&step.to)?,
+                    message,
+                    (reply_to, codec),
+                    self.parts(&step.id),
+                );
+                Ok(self.witnessed(call).await?.boxed())
             }
             InputAddress::Queue {
                 source, exchange, ..
             } => {
-                let witness = self.witness()?;
-                let reply = self
+                message.edit(&step.headers, step.body.as_deref());
+                let (witness, parts) = (self.witness()?, self.parts(&step.id));
+                let mut replies = self
                     .witnessed(witness.listen(exchange.as_deref(), &reply_to))
                     .await?;
-                let request = message.unwrap_or_default();
-                self.witnessed(witness.put(&source, request, Change::Nothing))
+                self.witnessed(witness.put(&source, message, Change::Nothing))
                     .await?;
-                reply
-                    .map(|reply| reply.map(|r| Answer::new(None, r.headers, &r.body)))
-                    .boxed()
+                Ok(Box::pin(async move {
+                    loop {
+                        let reply = replies
+                            .try_next()
+                            .await?
+                            .ok_or("the reply channel is gone")?;
+                        match Answer::new(None, reply.headers, &reply.body) {
+                            last if last.is_last() => return Ok(last),
+                            part => parts(part),
+                        }
+                    }
+                }))
             }
-        };
-        let (recorder, id) = (self.recorder.clone(), step.id.clone());
-        let call = answer.map(move |answer| {
-            recorder.record(Event::Answered(
-                id,
-                answer.map_err(|error: WitnessError| error.to_string()),
-            ));
-        });
-        self.calls
-            .insert(step.id.clone(), AbortOnDropHandle::new(tokio::spawn(call)));
-        Ok(())
+        }
     }
 
-    /// Does nothing unless a handler of the request has seen where to reply.
-    pub async fn reply(&self, step: &Reply, facts: &Facts<'_>) -> Result<(), Abort> {
-        let Some((handler, channel)) = facts
-            .attempts(&step.id, None)
-            .find_map(|handler| Some((handler, handler.headers.get(header::REPLY_TO)?)))
+    /// Without a message or a body it is a GET.
+    fn call_http(
+        &self,
+        step: &Raw,
+        path: String,
+        message: Option<RawMessage>,
+    ) -> Result<Call, Abort> {
+        let method = if message.is_some() || step.body.is_some() {
+            "POST"
+        } else {
+            "GET"
+        };
+        let mut message = message.unwrap_or_default();
+        message.edit(&step.headers, step.body.as_deref());
+        let (listener, chunked) = (self.listener(&step.to)?, step.chunked);
+        Ok(async move { http::call(listener, method, &path, message, chunked).await }.boxed())
+    }
+
+    fn call_grpc(
+        &self,
+        step: &Raw,
+        path: String,
+        frame: Bytes,
+        codec: Option<Codec>,
+    ) -> Result<Call, Abort> {
+        let (address, metadata) = (self.listener(&step.to)?, step.metadata.clone());
+        let call = grpc::Call {
+            address,
+            path,
+            metadata,
+            frame,
+            codec,
+        };
+        Ok(call.make(self.parts(&step.id)).boxed())
+    }
+
+    fn call_mcp(
+        &self,
+        step: &Raw,
+        path: String,
+        method: &str,
+        params: serde_json::Value,
+    ) -> Result<Call, Abort> {
+        let (address, headers) = (self.listener(&step.to)?, step.metadata.clone());
+        let session = mcp::Session {
+            address,
+            path,
+            headers,
+        };
+        Ok(session.request(method.to_owned(), params).boxed())
+    }
+
+    /// Does nothing until the server has said where it listens.
+    pub async fn control(&self, step: &Control, facts: &Facts<'_>) -> Result<(), Abort> {
+        let mut parts = facts.parts(&step.id).iter().map(|part| &part.headers);
+        let notice = parts.find_map(|h| h.get(header::STREAM_RUN).zip(h.get(header::REPLY_TO)));
+        let handler = facts.attempts(&step.id, None).next();
+        let (Some((run, channel)), Some(handler), false) = (notice, handler, facts.current.acted)
         else {
             return Ok(());
         };
-        let InputAddress::Queue { exchange, .. } =
-            self.input(&handler.instance.node, &handler.channel)?
-        else {
-            return Err(rig(format!("`{}` did not come by a queue", step.id)));
-        };
-        let correlation = handler.headers.get_key_value(header::CORRELATION_ID);
-        let mut reply = RawMessage {
-            headers: [(header::MESSAGE_TYPE.to_owned(), "Response".to_owned())].into(),
-            ..self.well_formed(&handler.channel, &step.id, 0)
-        };
-        reply
-            .headers
-            .extend(correlation.map(|(name, id)| (name.clone(), id.clone())));
-        reply.edit(&step.headers, step.body.as_deref());
-        self.recorder.record(Event::Replied(step.id.clone()));
-        self.witnessed(self.witness()?.publish(exchange.as_deref(), channel, reply))
-            .await
+        let mut word = RawMessage::default();
+        word.headers
+            .insert(header::CORRELATION_ID.to_owned(), run.clone());
+        word.edit(&step.headers, None);
+        self.publish(handler, channel, word).await
     }
 
     pub async fn stall(&mut self, step: &Stall) -> Result<(), Abort> {
@@ -113,24 +212,24 @@ impl Stage<'_> {
         Ok(())
     }
 
-    pub async fn impersonate(&mut self, step: &Impersonate) -> Result<(), Abort> {
-        let mut answer = ::http::Response::builder().status(step.status);
-        for (name, value) in &step.headers {
-            answer = answer.header(name, value);
-        }
-        let answer = answer.body(step.body.clone().into()).map_err(rig)?;
-        let (address, server) = http::canned(answer).await.map_err(rig)?;
-        self.spawn(server);
-        let link = self.link(&step.node)?;
-        link.forward_to(address.to_string());
-        link.cut().await;
+    pub async fn connect_peer(&mut self, step: &Peer) -> Result<(), Abort> {
+        self.recorder.record(Event::Called(step.id.clone(), None));
+        let (server, codec) = (self.sockets(&step.node)?, self.codec(&step.node));
+        let peer = zeromq::peer(
+            server,
+            (step.socket, step.does),
+            codec,
+            self.parts(&step.id),
+        );
+        let life = self.witnessed(peer).await?;
+        self.await_answer(&step.id, life.map(|()| Ok(Answer::default())).boxed());
         Ok(())
     }
 
     /// A message as an AnyProtocol client would send it.
-    fn well_formed(&self, channel: &str, id: &str, padding: u32) -> RawMessage {
+    pub fn well_formed(&self, channel: &str, id: &str, padding: u32) -> RawMessage {
         let kind = self.job.scenario.channels[channel];
-        let message_type = if kind == ChannelKind::Request {
+        let message_type = if kind.awaits_reply() {
             "Request"
         } else {
             "Event"
@@ -144,15 +243,37 @@ impl Stage<'_> {
         .map(|(name, value)| Some((name.to_owned(), value?.to_owned())));
         RawMessage {
             headers: BTreeMap::from_iter(headers.into_iter().flatten()),
-            body: serde_json::json!(Payload::new(Token::of(id), padding))
+            body: json!(Payload::new(Token::of(id), padding))
                 .to_string()
                 .into(),
             native: None,
         }
     }
 
+    fn parts(&self, id: &str) -> Parts {
+        let (recorder, id) = (self.recorder.clone(), id.to_owned());
+        Arc::new(move |part| recorder.record(Event::Part(id.clone(), part)))
+    }
+
+    /// The node's format, with the default limits: the witness must be able to exceed the node's.
+    fn codec(&self, node: &str) -> Codec {
+        harness::codec(&self.job.scenario.nodes[node].with)
+    }
+
     fn listener(&self, node: &str) -> Result<SocketAddr, Abort> {
         let address = self.addresses(node)?.http;
         address.ok_or_else(|| rig(format!("`{node}` reported no HTTP address")))
+    }
+}
+
+/// The step's own bytes, or else the message as the step would have it.
+fn frame(step: &Raw, channel: &str, mut message: RawMessage, codec: Codec) -> Result<Bytes, Abort> {
+    message
+        .headers
+        .insert(header::CHANNEL.to_owned(), channel.to_owned());
+    message.edit(&step.headers, step.body.as_deref());
+    match &step.frame {
+        Some(frame) => Ok(frame.0.clone().into()),
+        None => codec.encode(&message.into()).map_err(rig),
     }
 }

@@ -11,8 +11,11 @@ use futures_util::FutureExt;
 use tokio::net::TcpStream;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::sockets::Endpoints;
 use super::{Abort, Job, plan, rig};
-use crate::harness::{Addresses, Command, InputAddress, LaunchError, Node, Plan, Report, Reporter};
+use crate::harness::{
+    Addresses, Command, InputAddress, LaunchError, Node, Plan, Port, Report, Reporter, Sockets,
+};
 use crate::history::{Event, Instance, Place, Recorder};
 use crate::witness::{self, QueueWitness, RawMessage, WitnessError};
 
@@ -21,8 +24,9 @@ pub(super) struct Stage<'j> {
     pub recorder: Recorder,
     namespace: String,
     nodes: BTreeMap<String, Launch>,
-    /// Each node's link: to its broker or, over HTTP, from its callers.
+    /// Each node's link: to its broker or, without one, from its callers.
     links: BTreeMap<String, FaultProxy>,
+    endpoints: BTreeMap<String, Endpoints>,
     witness: Option<Arc<dyn QueueWitness>>,
     /// The dead letters that the witness took, kept so that they can be replayed.
     pub dead_letters: BTreeMap<Place, Vec<RawMessage>>,
@@ -46,6 +50,7 @@ impl<'j> Stage<'j> {
             namespace: format!("busproof-{}", &busproof_wire::new_id()[..16]),
             nodes: BTreeMap::new(),
             links: BTreeMap::new(),
+            endpoints: BTreeMap::new(),
             witness: None,
             dead_letters: BTreeMap::new(),
             calls: BTreeMap::new(),
@@ -75,12 +80,17 @@ impl<'j> Stage<'j> {
                     .await?
             }
         };
-        if broker.is_none() && !description.can(capability::HTTP) {
+        let zeromq = description.can(capability::ZEROMQ);
+        if broker.is_none() && !zeromq && !description.can(capability::DIRECT) {
             return Ok(());
         }
         for name in scenario.nodes.keys() {
             let link = FaultProxy::bind().await.map_err(rig)?;
             self.links.insert(name.clone(), link);
+            if zeromq {
+                self.endpoints
+                    .insert(name.clone(), Endpoints::reserve().await.map_err(rig)?);
+            }
             self.connect_link(name);
         }
         Ok(())
@@ -126,8 +136,11 @@ impl<'j> Stage<'j> {
         Ok(())
     }
 
-    /// Points a node's link at the broker or, over HTTP, at the node once it is launched.
+    /// Points a node's link at the broker or, without one, at the node once it is launched.
     pub fn connect_link(&self, name: &str) {
+        if let Some((endpoints, link)) = self.endpoints.get(name).zip(self.links.get(name)) {
+            return endpoints.route(link);
+        }
         let listener = self.nodes.get(name).and_then(|node| node.addresses.http);
         match (self.links.get(name), &self.job.broker, listener) {
             (Some(link), Some(broker), _) => broker.route(link),
@@ -153,24 +166,36 @@ impl<'j> Stage<'j> {
             changed.map_err(|()| rig("the broker's endpoint takes no password"))?;
             Ok::<_, Abort>(endpoint.into())
         });
-        let peer = |channel| {
-            let link = self.links.get(plan::server(scenario, channel)?);
-            link.filter(|_| self.job.broker.is_none())
-                .map(FaultProxy::address)
+        let direct = self.job.description.can(capability::DIRECT);
+        let reach = |server: Option<&str>| {
+            let (server, link) = server.zip(self.links.get(server?))?;
+            Some(self.endpoints.get(server)?.via(link))
         };
-        let (inputs, outputs) = (node.handles.iter(), node.sends.iter());
+        let input = |channel| Port {
+            server: reach(node.connects.as_deref()),
+            ..plan::input(scenario, node, channel)
+        };
+        let output = |channel| {
+            let server = node.connects.as_deref().or(plan::server(scenario, channel));
+            let link = server
+                .filter(|_| direct)
+                .and_then(|server| self.links.get(server));
+            Port {
+                peer: link.map(FaultProxy::address),
+                server: reach(server.filter(|_| node.binds.is_none())),
+                ..plan::output(scenario, node, channel)
+            }
+        };
         Ok(Plan {
             namespace: self.namespace.clone(),
             node: name.to_owned(),
             group: scenario.group(name).to_owned(),
             broker: broker.transpose()?,
+            binds: self.sockets(name).ok(),
+            breakable: scenario.needs.contains(capability::BREAKABLE_SOCKETS),
             partitions: scenario.partitions,
-            inputs: inputs
-                .map(|channel| plan::input(scenario, node, channel))
-                .collect(),
-            outputs: outputs
-                .map(|c| plan::output(scenario, node, c, peer(c)))
-                .collect(),
+            inputs: node.handles.iter().map(input).collect(),
+            outputs: node.sends.iter().map(output).collect(),
             stubs: node.stubs.clone(),
             mount: node.mount,
             hosted: node.hosted,
@@ -262,7 +287,25 @@ impl<'j> Stage<'j> {
 
     pub fn link(&self, name: &str) -> Result<&FaultProxy, Abort> {
         let link = self.links.get(name);
-        link.ok_or_else(|| rig("the subject has neither a broker nor HTTP, so no link to break"))
+        link.ok_or_else(|| rig("the subject uses no network, so there is no link to break"))
+    }
+
+    /// The node's link, and on ZeroMQ also the one to its publisher.
+    pub fn all_links(&self, name: &str) -> Result<Vec<&FaultProxy>, Abort> {
+        let second = self
+            .endpoints
+            .get(name)
+            .map(|endpoints| &endpoints.publisher_link);
+        Ok(Vec::from_iter([self.link(name)?].into_iter().chain(second)))
+    }
+
+    /// The ZeroMQ endpoints that a node binds, if it binds any.
+    pub fn sockets(&self, name: &str) -> Result<Sockets, Abort> {
+        let owner = self.job.scenario.nodes[name].binds.as_deref();
+        let endpoints = self.endpoints.get(owner.unwrap_or(name));
+        endpoints
+            .map(Endpoints::own)
+            .ok_or_else(|| rig("the subject has no ZeroMQ sockets"))
     }
 
     pub fn addresses(&self, name: &str) -> Result<&Addresses, Abort> {

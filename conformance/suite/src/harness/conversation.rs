@@ -27,6 +27,14 @@ pub enum Command {
         /// Its message.
         token: Token,
     },
+    /// Begin to read a stream that was opened [paused](Message::paused).
+    Resume {
+        /// Its request.
+        token: Token,
+    },
+    /// End the tasks that drive the node's sockets, as a panic would, and report
+    /// [`Report::SocketsBroken`].
+    BreakSockets,
     /// Change how a stub transport behaves from now on, and report [`Report::StubChanged`].
     Stub {
         /// The stub.
@@ -42,6 +50,16 @@ pub enum Command {
         message: Message,
         /// At once, rather than on condition of its success.
         immediate: bool,
+    },
+    /// The held handler of a stream yields [`Item`](super::Item)s, reports [`Report::Yielded`] after
+    /// each, and is held again. If one is refused, it skips the rest.
+    HandlerYield {
+        /// The handler, as numbered in [`Report::Entered`].
+        invocation: u64,
+        /// How many.
+        count: u32,
+        /// Bytes of filler in each.
+        padding: u32,
     },
     /// A held handler ends.
     HandlerEnd {
@@ -73,6 +91,11 @@ pub struct Message {
     pub credential: Option<String>,
     /// How long to wait for a reply, instead of the node's setting.
     pub timeout_ms: Option<u64>,
+    /// For a stream: open it, and read nothing until [`Command::Resume`].
+    #[serde(default)]
+    pub paused: bool,
+    /// For a stream: drop it after this many items.
+    pub take: Option<u32>,
 }
 
 /// What a node tells the suite.
@@ -111,6 +134,24 @@ pub enum Report {
         #[serde(default)]
         headers: BTreeMap<String, String>,
     },
+    /// The handler of a stream has got rid of one more item.
+    Yielded {
+        /// The handler.
+        invocation: u64,
+    },
+    /// A caller has read an item.
+    Item {
+        /// The token of its request.
+        stream: Token,
+        /// The token in the item.
+        token: Token,
+        /// The number in the item.
+        number: u32,
+        /// The length of the filler there.
+        padding: u32,
+    },
+    /// The tasks that drove the node's sockets have ended.
+    SocketsBroken,
     /// A handler was told to stop. It stays held, and so ignores that, until the suite ends it.
     Cancelled {
         /// The handler.
@@ -202,6 +243,10 @@ pub enum SendOutcome {
     Confirmed,
     /// The call returned a reply with this token.
     Replied(Token),
+    /// The stream ended without an error.
+    Completed,
+    /// The caller dropped the stream, as it was told to.
+    Dropped,
     /// It returned an error.
     Failed(Failure),
 }

@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
-use busproof_spec::{ChannelKind, Settings, StubSpec};
+use busproof_spec::{ChannelKind, EnvelopeFormat, Settings, StubSpec, Wrapper};
+use busproof_wire::codec::{Algorithm, Codec, Compression, Format};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +19,10 @@ pub struct Plan {
     /// The broker's URI, which leads through the suite's fault proxy. For Kafka it is
     /// `kafka://HOST:PORT`, with `USER:PASSWORD@` where the node is to log in by SASL/PLAIN.
     pub broker: Option<String>,
+    /// On ZeroMQ: the endpoints that it binds, for the ports that name no [`Port::server`].
+    pub binds: Option<Sockets>,
+    /// Whether the scenario will [break its sockets](super::Command::BreakSockets).
+    pub breakable: bool,
     /// How many partitions each topic gets, if the subject has partitions.
     pub partitions: u8,
     /// The channels for which it has a puppet handler. Subscriptions outlive the node.
@@ -40,6 +45,32 @@ impl Plan {
     pub const CREDENTIAL: &str = "let-me-in";
 }
 
+/// The codec that `settings` choose, with its default limits.
+pub fn codec<D>(settings: &Settings<D>) -> Codec {
+    let algorithm = settings.wrapper.map(|wrapper| match wrapper {
+        Wrapper::Gzip => Algorithm::Gzip,
+        Wrapper::Brotli => Algorithm::Brotli,
+    });
+    Codec {
+        format: match settings.envelope {
+            None | Some(EnvelopeFormat::Binary) => Format::Binary,
+            Some(EnvelopeFormat::Protobuf) => Format::Protobuf,
+            Some(EnvelopeFormat::MessagePack) => Format::MessagePack,
+        },
+        compression: algorithm.map(Compression::new),
+        ..Codec::default()
+    }
+}
+
+/// The endpoints of a ZeroMQ server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Sockets {
+    /// Where clients send.
+    pub router: SocketAddr,
+    /// Where it publishes.
+    pub publisher: SocketAddr,
+}
+
 /// A node's end of one channel.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Port {
@@ -59,8 +90,12 @@ pub struct Port {
     pub per_replica: bool,
     /// Whether a caller may repeat it.
     pub idempotent: bool,
-    /// For an output over HTTP: where its server listens.
+    /// On MCP: whether it is marked as a tool.
+    pub tool: bool,
+    /// For an output of a `direct` subject: where its server listens.
     pub peer: Option<SocketAddr>,
+    /// On ZeroMQ: the server to which the node connects for it.
+    pub server: Option<Sockets>,
 }
 
 /// What a harness says of a node that it has built.
@@ -91,6 +126,17 @@ pub struct Addresses {
 pub enum InputAddress {
     /// To a path of the node's HTTP listener.
     Path(String),
+    /// To the gRPC service on that listener.
+    Grpc,
+    /// To an MCP tool on that listener.
+    Tool {
+        /// The path of the MCP endpoint.
+        path: String,
+        /// The tool.
+        name: String,
+    },
+    /// To the ZeroMQ endpoints that the node binds.
+    Sockets,
     /// To a queue.
     Queue {
         /// The queue that the node consumes.

@@ -1,12 +1,15 @@
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const OPENING: &str = "bp~";
 const CLOSING: char = '~';
 
 /// The mark by which the suite knows a message in any format: `bp~m1~` for the message `m1`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(transparent)]
 pub struct Token(String);
 
@@ -40,7 +43,7 @@ impl fmt::Display for Token {
 /// The body of every message and reply, as JSON: `{"Token":"bp~m1~","Padding":""}`.
 ///
 /// Outside the `anyprotocol` profile any encoding will do in which the token's bytes appear.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 pub struct Payload {
     /// Which message this is, or answers.
@@ -56,4 +59,17 @@ impl Payload {
         let padding = "x".repeat(padding as usize);
         Self { token, padding }
     }
+}
+
+/// The body of an item of a stream, as JSON: `{"Token":"bp~s1~","Number":0,"Padding":""}`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Item {
+    /// Which stream it belongs to.
+    pub token: Token,
+    /// How many items its handler had yielded before.
+    pub number: u32,
+    /// Filler.
+    #[serde(default)]
+    pub padding: String,
 }

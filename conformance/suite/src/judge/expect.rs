@@ -3,6 +3,7 @@
 mod lifecycle;
 mod messages;
 mod runner;
+mod streams;
 mod witness;
 
 use std::collections::BTreeMap;
@@ -94,6 +95,16 @@ impl Facts<'_> {
             Action::Cancelled(handler) => self.cancelled(handler, step),
             Action::Running(handler) => self.running(handler),
             Action::Attempts(attempts) => self.attempt_count(attempts),
+            Action::Yield(items) => self.told_to_yield(items),
+            Action::Yielded(bound) => self.yielded(bound),
+            Action::Received(received) => self.received(received, step),
+            Action::Control(_) | Action::BreakSockets(_) if self.current.acted => Ok(()),
+            Action::Control(_) => waiting("the server says where it takes credit", "it has not"),
+            Action::BreakSockets(_) => waiting("the sockets break", "they have not"),
+            Action::Disconnected(peer) if self.answers.contains_key(&peer.id) => Ok(()),
+            Action::Disconnected(peer) => {
+                waiting(format!("`{}` is disconnected", peer.id), "it is not")
+            }
             Action::Queued(queued) => self.queued(queued),
             Action::Lag(lag) => awaited(self.lag(lag), step),
             Action::Consumers(consumers) => awaited(self.consumers(consumers), step),
@@ -114,6 +125,8 @@ impl Facts<'_> {
             | Action::Relaunch(_)
             | Action::Terminate(_)
             | Action::Cancel(_)
+            | Action::Resume(_)
+            | Action::Peer(_)
             | Action::Bounce(_)
             | Action::Sabotage(_)
             | Action::CreateTopic(_)

@@ -40,9 +40,13 @@ pub(crate) struct Facts<'s> {
     /// Since when each source queue has been there to take messages.
     pub subscribed: BTreeMap<Place, Moment>,
     pub answers: BTreeMap<String, Result<Answer, String>>,
+    /// What came back for each of them before its answer.
+    parts: BTreeMap<String, Vec<Answer>>,
     pub ran: Option<ChildRun>,
     /// Whether the suite did something that may make a broker deliver a message again.
     pub redelivery_provoked: bool,
+    /// Whether a witness has spoken in a server's place.
+    pub forged: bool,
     pub audited: bool,
 }
 
@@ -93,6 +97,15 @@ pub(crate) struct Send {
     /// The invocation, by index, on whose success it depends.
     pub deferred_by: Option<usize>,
     pub outcome: Option<(Moment, SendOutcome)>,
+    /// For a stream, what its caller has read.
+    pub items: Vec<ReadItem>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct ReadItem {
+    pub id: String,
+    pub number: u32,
+    pub padding: u32,
 }
 
 pub(crate) struct Invocation {
@@ -107,6 +120,10 @@ pub(crate) struct Invocation {
     pub cancelled: Option<Moment>,
     pub ending: Option<(Moment, Then)>,
     pub left: Option<Moment>,
+    /// The filler of each item that it was told to yield.
+    pub items: Vec<u32>,
+    /// How many of them it has got rid of.
+    pub yielded: u32,
 }
 
 impl Invocation {
@@ -141,8 +158,10 @@ impl<'s> Facts<'s> {
             put: BTreeMap::new(),
             subscribed: BTreeMap::new(),
             answers: BTreeMap::new(),
+            parts: BTreeMap::new(),
             ran: None,
             redelivery_provoked: false,
+            forged: false,
             audited: false,
         }
     }
@@ -177,6 +196,14 @@ impl<'s> Facts<'s> {
 
     pub fn kind(&self, channel: &str) -> Option<ChannelKind> {
         self.scenario.channels.get(channel).copied()
+    }
+
+    pub fn awaits_reply(&self, channel: &str) -> bool {
+        self.kind(channel).is_some_and(ChannelKind::awaits_reply)
+    }
+
+    pub fn parts(&self, id: &str) -> &[Answer] {
+        self.parts.get(id).map_or(&[], Vec::as_slice)
     }
 
     pub fn held_at(&self, place: &Place) -> &[Seen] {

@@ -4,18 +4,19 @@ use busproof_spec::action::{Ending, Fate, Queue};
 use busproof_spec::{ChannelKind, capability};
 
 use super::Mismatch;
-use super::facts::{Facts, Invocation, Send};
+use super::facts::{Facts, Invocation, ReadItem, Send};
 use crate::harness::SendOutcome;
 use crate::history::Place;
 
 type Invariant = fn(&Facts) -> Option<Mismatch>;
 
-const INVARIANTS: [(&str, Invariant); 6] = [
+const INVARIANTS: [(&str, Invariant); 7] = [
     ("nothing is invented", invented),
     ("no handler starts after a stop", late_handler),
     ("a failed handler sends nothing", ghost),
     ("what is refused is not delivered", refused_yet_delivered),
     ("declared order holds", disorder),
+    ("a stream is whole or says that it is not", broken_stream),
     ("nothing confirmed is lost", lost_messages),
 ];
 
@@ -108,15 +109,39 @@ fn disorder(facts: &Facts) -> Option<Mismatch> {
     })
 }
 
+/// A reader gets the first items of one run of the handler, and all of them before a completion.
+fn broken_stream(facts: &Facts) -> Option<Mismatch> {
+    if facts.forged {
+        return None;
+    }
+    facts.sends.iter().find_map(|(id, send)| {
+        let completed = matches!(send.outcome, Some((_, SendOutcome::Completed)));
+        let explains = |handler: &Invocation| {
+            let yielded = (0..).zip(&handler.items).map(|(number, &padding)| ReadItem { id: id.clone(), number, padding });
+            let whole = handler.succeeded() && handler.items.len() == send.items.len();
+            Vec::from_iter(yielded.take(send.items.len())) == send.items && (whole || !completed)
+        };
+        let sound = (send.items.is_empty() && !completed) || facts.attempts(id, None).any(explains);
+        let numbers = || Vec::from_iter(send.items.iter().take(40).map(|item| item.number));
+        (!sound).then(|| {
+            let ending = if completed { "a completion" } else { "no completion" };
+            Mismatch::new(
+                format!("the reader of `{id}` gets what one handler yielded, in order, and a completion only after all of it and a success"),
+                format!("{} items, from {:?}, and {ending}", send.items.len(), numbers()),
+            )
+        })
+    })
+}
+
 /// A message that its sender was told is safe, and that is neither handled, queued nor parked.
 pub(crate) fn lost_messages(facts: &Facts) -> Option<Mismatch> {
     let queues = facts.subject.can(capability::QUEUES);
-    if !queues && !facts.subject.can(capability::HTTP) {
+    if !queues && !facts.subject.can(capability::DIRECT) {
         return None;
     }
     facts.sends.iter().find_map(|(id, send)| {
         let kind = facts.kind(&send.channel)?;
-        if kind == ChannelKind::Request || send.withdrawn || !is_owed(facts, send) {
+        if kind.awaits_reply() || send.withdrawn || !is_owed(facts, send) {
             return None;
         }
         let subscribers = facts.subscribed.iter();
@@ -148,7 +173,7 @@ fn is_owed(facts: &Facts, send: &Send) -> bool {
     let place = Place::of(facts.scenario, node, channel, Queue::Source);
     let queued = facts.subject.can(capability::QUEUES)
         && facts.subscribed.contains_key(&place)
-        && facts.kind(channel) != Some(ChannelKind::Request);
+        && !facts.awaits_reply(channel);
     let settled = if queued {
         let mut attempts = attempts_in(facts, &parent.id, &place);
         !attempts.any(|attempt| attempt.entered > parent.entered)

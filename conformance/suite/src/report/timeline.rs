@@ -48,7 +48,8 @@ fn describe(event: &Event) -> Option<(String, String)> {
         |place: &Place| format!("{}/{}/{}", place.group, place.channel, brief(&place.queue));
     match event {
         Event::Subject(_) | Event::StepBegan(_) | Event::StepEnded | Event::Launched(..) => None,
-        Event::Told(_, Command::Probe) | Event::Heard(_, Report::Left { .. }) => None,
+        Event::Told(_, Command::Probe)
+        | Event::Heard(_, Report::Left { .. } | Report::Yielded { .. }) => None,
         Event::Took(_, messages) if messages.is_empty() => None,
         Event::Removed(instance) => node(instance, "is removed".to_owned()),
         Event::Told(instance, command) => node(instance, format!("<- {}", told(command))),
@@ -63,6 +64,7 @@ fn describe(event: &Event) -> Option<(String, String)> {
         Event::TopicCreated(name) => witness(format!("creates the topic {name}")),
         Event::TopicDeleted(name) => witness(format!("deletes the topic {name}")),
         Event::Topics(names) => witness(format!("sees the topics {}", names.join(", "))),
+        Event::Impersonated(name) => witness(format!("stands in for {name}")),
         Event::Replied(id) => witness(format!("replies to {id}")),
         Event::Took(place, messages) => {
             let ids: Vec<_> = messages
@@ -74,6 +76,7 @@ fn describe(event: &Event) -> Option<(String, String)> {
         Event::Put(place, id, _) => witness(format!("puts {id} into {}", queue(place))),
         Event::Sabotaged(place, how) => witness(format!("makes {} {}", queue(place), brief(how))),
         Event::Called(id, _) => witness(format!("calls with {id}")),
+        Event::Part(id, part) => witness(format!("hears for {id}: {}", brief(part))),
         Event::Answered(id, Ok(answer)) => witness(format!("gets for {id}: {}", brief(answer))),
         Event::Answered(id, Err(cause)) => witness(format!("gets nothing for {id}: {cause}")),
         Event::Ran(run) => suite(&format!("the runner ended: status={}", brief(&run.status))),
@@ -114,8 +117,11 @@ fn heard(report: &Report) -> String {
         Report::Sent { token, outcome } => match outcome {
             SendOutcome::Confirmed => format!("{token} is confirmed"),
             SendOutcome::Replied(reply) => format!("{token} gets the reply to {reply}"),
+            SendOutcome::Completed => format!("{token} is complete"),
+            SendOutcome::Dropped => format!("{token} is dropped"),
             SendOutcome::Failed(failure) => format!("{token} fails: {}", failure.text),
         },
+        Report::Item { stream, number, .. } => format!("{stream} gets item {number}"),
         Report::Log { text } => format!("log: {text}"),
         other => brief(other),
     }

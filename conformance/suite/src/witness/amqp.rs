@@ -4,7 +4,7 @@ mod message;
 
 use async_trait::async_trait;
 use busproof_spec::action::{Change, Damage};
-use futures_util::{FutureExt, StreamExt};
+use futures_util::StreamExt;
 use lapin::options::{
     BasicConsumeOptions, BasicGetOptions, BasicPublishOptions, QueueDeclareOptions,
 };
@@ -13,7 +13,7 @@ use lapin::types::{AMQPValue, FieldTable, ShortString};
 use lapin::{Channel, Confirmation, Connection, ErrorKind, Queue};
 
 use self::message::{read, write};
-use super::{Awaited, Membership, QueueWitness, RawMessage, WitnessError};
+use super::{Membership, QueueWitness, RawMessage, Replies, WitnessError};
 use crate::harness::QueueAddress;
 
 const NO_EXCHANGE: &str = "the node reported no exchange";
@@ -136,7 +136,7 @@ impl QueueWitness for AmqpWitness {
         self.send((exchange, key), &message, Change::Nothing).await
     }
 
-    async fn listen(&self, exchange: Option<&str>, key: &str) -> Result<Awaited, WitnessError> {
+    async fn listen(&self, exchange: Option<&str>, key: &str) -> Result<Replies, WitnessError> {
         let exchange = name(exchange.ok_or(NO_EXCHANGE)?)?;
         let (channel, none) = (self.channel().await?, FieldTable::default);
         let queue = channel.queue_declare("".into(), QueueDeclareOptions::exclusive(), none());
@@ -154,15 +154,14 @@ impl QueueWitness for AmqpWitness {
             no_ack: true,
             ..Default::default()
         };
-        let mut consumer = channel
+        let consumer = channel
             .basic_consume(queue, "".into(), options, none())
             .await?;
-        let first = async move {
-            let delivery = consumer.next().await.ok_or("the reply queue is gone")??;
-            drop(channel);
-            Ok(read(delivery))
-        };
-        Ok(first.boxed())
+        let replies = consumer.map(move |delivery| {
+            let _kept_open = &channel;
+            Ok(read(delivery?))
+        });
+        Ok(replies.boxed())
     }
 
     async fn sabotage(

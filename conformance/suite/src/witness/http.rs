@@ -6,10 +6,11 @@ use std::net::{Ipv4Addr, SocketAddr};
 
 use busproof_spec::action::StallPoint;
 use bytes::Bytes;
-use http::{Request, Response};
+use http::{HeaderMap, HeaderValue, Request, Response};
 use http_body_util::{BodyExt, Either, Full, StreamBody};
 use hyper::body::{Frame, Incoming};
-use hyper_util::rt::TokioIo;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::JoinSet;
@@ -17,15 +18,15 @@ use tokio::task::JoinSet;
 use super::{RawMessage, WitnessError};
 use crate::history::Answer;
 
-/// Makes one request on a connection of its own: a POST, or a GET if there is no message.
+/// Makes one request on a connection of its own.
 pub(crate) async fn call(
     address: SocketAddr,
+    method: &str,
     path: &str,
-    message: Option<RawMessage>,
+    message: RawMessage,
     chunked: bool,
 ) -> Result<Answer, WitnessError> {
-    let method = if message.is_some() { "POST" } else { "GET" };
-    let RawMessage { headers, body, .. } = message.unwrap_or_default();
+    let RawMessage { headers, body, .. } = message;
     let mut request = Request::builder().method(method).uri(path);
     request = request.header("host", address.to_string());
     for (name, value) in &headers {
@@ -44,30 +45,20 @@ pub(crate) async fn call(
     // Dropped with this future, so that giving up on the call hangs up.
     let _connection = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(connection));
     let (head, body) = sender.send_request(request.body(body)?).await?.into_parts();
-    let headers = head.headers.iter().map(|(name, value)| {
-        (
-            name.to_string(),
-            String::from_utf8_lossy(value.as_bytes()).into_owned(),
-        )
-    });
     let body = body.collect().await?.to_bytes();
     Ok(Answer::new(
         Some(head.status.as_u16()),
-        headers.collect(),
+        as_text(&head.headers),
         &body,
     ))
 }
 
-impl Answer {
-    pub(crate) fn new(status: Option<u16>, headers: BTreeMap<String, String>, body: &[u8]) -> Self {
-        const KEPT_BYTES: usize = 64 << 10;
-        let body = String::from_utf8_lossy(&body[..body.len().min(KEPT_BYTES)]).into_owned();
-        Self {
-            status,
-            headers,
-            body,
-        }
-    }
+pub(super) fn as_text(headers: &HeaderMap) -> BTreeMap<String, String> {
+    let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+    headers
+        .iter()
+        .map(|(name, value)| (name.to_string(), text(value)))
+        .collect()
 }
 
 /// Sends a request up to `point`, and returns the connection for the caller to keep open.
@@ -100,6 +91,7 @@ pub(crate) async fn stall(
 /// Answers every request with `answer`, for as long as the returned future is polled.
 pub(crate) async fn canned(
     answer: Response<Bytes>,
+    trailers: HeaderMap,
 ) -> std::io::Result<(SocketAddr, impl Future<Output = ()>)> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
     let address = listener.local_addr()?;
@@ -112,14 +104,18 @@ pub(crate) async fn canned(
         } else {
             answer.clone()
         }
-        .map(Full::new);
+        .map(|body| {
+            let trailers = (!trailers.is_empty()).then(|| Ok(trailers.clone()));
+            Full::new(body).with_trailers(std::future::ready(trailers))
+        });
         async move { request.collect().await.map(|_| answer) }
     });
     let serve = async move {
         let mut connections = JoinSet::new();
         while let Ok((stream, _)) = listener.accept().await {
-            let server = hyper::server::conn::http1::Builder::new();
-            connections.spawn(server.serve_connection(TokioIo::new(stream), service.clone()));
+            let server = auto::Builder::new(TokioExecutor::new());
+            let connection = server.serve_connection(TokioIo::new(stream), service.clone());
+            connections.spawn(connection.into_owned());
         }
     };
     Ok((address, serve))

@@ -14,12 +14,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use busproof_spec::action::{Change, CreateTopic, Damage};
-use futures_util::FutureExt;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 
 use self::cluster::Cluster;
 use self::log::Offsets;
-use super::{Awaited, Membership, QueueWitness, RawMessage, WitnessError};
+use super::{Membership, QueueWitness, RawMessage, Replies, WitnessError};
 use crate::harness::QueueAddress;
 
 pub(super) struct KafkaWitness {
@@ -140,24 +140,21 @@ impl QueueWitness for KafkaWitness {
         self.cluster.write(&queue.name, &message, change).await
     }
 
-    async fn listen(&self, _: Option<&str>, channel: &str) -> Result<Awaited, WitnessError> {
+    async fn listen(&self, _: Option<&str>, channel: &str) -> Result<Replies, WitnessError> {
         const PACE: Duration = Duration::from_millis(15);
         let (cluster, topic) = (self.cluster.clone(), self.topic(channel));
         cluster.create(&topic, 1, None).await?;
-        let first = async move {
-            loop {
-                let range = cluster
-                    .extents(&topic)
-                    .await?
-                    .remove(&0)
-                    .unwrap_or_default();
-                match cluster.read(&topic, 0, range).await?.into_iter().next() {
-                    Some(reply) => return Ok(reply),
-                    None => tokio::time::sleep(PACE).await,
-                }
+        let batches = stream::try_unfold(0, move |from| {
+            let (cluster, topic) = (cluster.clone(), topic.clone());
+            async move {
+                tokio::time::sleep(PACE).await;
+                let extent = cluster.extents(&topic).await?.remove(&0);
+                let end = extent.map_or(from, |extent| extent.end);
+                let batch = cluster.read(&topic, 0, from..end).await?;
+                Ok::<_, WitnessError>(Some((stream::iter(batch).map(Ok), end)))
             }
-        };
-        Ok(first.boxed())
+        });
+        Ok(batches.try_flatten().boxed())
     }
 
     async fn publish(

@@ -73,7 +73,11 @@ async fn forward(
                     under_way.push(send(control.notice(job, caller, count)));
                 }
             }
-            Some(sent) = under_way.next() => sent.map_err(|error| undeliverable(job, &error))?,
+            Some(sent) = under_way.next() => if let Err(error) = sent {
+                // Dropping the sends before it would take their items back.
+                under_way.count().await;
+                return Err(undeliverable(job, &error));
+            },
             item = yielded.recv(), if next.is_none() && !ended => {
                 ended = item.is_none();
                 next = item;

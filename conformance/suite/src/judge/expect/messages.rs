@@ -38,19 +38,27 @@ impl Facts<'_> {
                 _ => waiting(wanted, "it has not ended"),
             };
         };
-        let request = self.kind(&send.channel) == Some(ChannelKind::Request);
+        let kind = self.kind(&send.channel);
+        let (request, stream) = (
+            kind == Some(ChannelKind::Request),
+            kind == Some(ChannelKind::Stream),
+        );
         match (expected.is, outcome) {
             (Ending::Any, SendOutcome::Failed(failure)) => failure_is(expected, failure)?,
-            (Ending::Ok | Ending::Any, SendOutcome::Confirmed) if !request => {}
+            (Ending::Ok | Ending::Any, SendOutcome::Confirmed) if !request && !stream => {}
+            (Ending::Ok | Ending::Any, SendOutcome::Completed) if stream => {}
+            (Ending::Dropped, SendOutcome::Dropped) if stream => {}
             (Ending::Ok | Ending::Any, SendOutcome::Replied(token))
                 if request && token.id() == id => {}
             (_, SendOutcome::Confirmed) => return broken(wanted, "it was confirmed"),
+            (_, SendOutcome::Completed) => return broken(wanted, "it completed"),
+            (_, SendOutcome::Dropped) => return broken(wanted, "its reader dropped it"),
             (_, SendOutcome::Replied(token)) => {
                 return broken(wanted, format!("it got the reply to `{token}`"));
             }
             (is, SendOutcome::Failed(failure)) => {
                 let fits = is == Ending::Error || is == failure.kind;
-                if !fits || matches!(is, Ending::Ok | Ending::Pending) {
+                if !fits || matches!(is, Ending::Ok | Ending::Pending | Ending::Dropped) {
                     let kind = word(&failure.kind);
                     return broken(wanted, format!("`{kind}`: {}", shown(&failure.text)));
                 }
@@ -120,8 +128,7 @@ impl Facts<'_> {
         }
         let awaits_reply = |id: &str| {
             self.sends.get(id).is_some_and(|send| {
-                let request = self.kind(&send.channel) == Some(ChannelKind::Request);
-                request && send.from.is_some() && send.outcome.is_none()
+                self.awaits_reply(&send.channel) && send.from.is_some() && send.outcome.is_none()
             })
         };
         let ids = work.ids.iter();

@@ -136,10 +136,17 @@ impl Facts<'_> {
 
     pub(super) fn answer(&self, expected: &Answer) -> Checked {
         let what = format!("the answer to `{}`", expected.id);
-        let answer = match self.answers.get(&expected.id) {
-            Some(Ok(answer)) => answer,
-            Some(Err(cause)) => return broken(format!("{what} arrives"), shown(cause)),
-            None => return waiting(format!("{what} arrives"), "it has not"),
+        let part = expected
+            .part
+            .and_then(|index| self.parts(&expected.id).get(index));
+        let answer = match (part, self.answers.get(&expected.id)) {
+            (Some(part), _) => part,
+            (None, Some(Ok(_))) if expected.part.is_some() => {
+                return broken(format!("{what} has that many parts"), "it ended before");
+            }
+            (None, Some(Ok(answer))) => answer,
+            (None, Some(Err(cause))) => return broken(format!("{what} arrives"), shown(cause)),
+            (None, None) => return waiting(format!("{what} arrives"), "it has not"),
         };
         same(
             &format!("the status of {what}"),
@@ -149,14 +156,17 @@ impl Facts<'_> {
         has_headers(&what, &expected.headers, &answer.headers)?;
         let body: Value = serde_json::from_str(&answer.body).unwrap_or_default();
         for (name, value) in &expected.json {
-            if !body
-                .get(name)
-                .is_some_and(|observed| covers(observed, value))
-            {
+            let member = if name.starts_with('/') {
+                body.pointer(name)
+            } else {
+                body.get(name)
+            };
+            if !member.is_some_and(|observed| covers(observed, value)) {
                 return broken(format!("{what} has `{name}`: {value}"), shown(&answer.body));
             }
         }
         let whole = header_text(&answer.headers) + &answer.body;
+        mentions(&what, &whole, &expected.mentions)?;
         without(&what, &whole, &expected.without)
     }
 }

@@ -1,9 +1,9 @@
 //! How each entry of a history changes the facts.
 
 use busproof_spec::action::{Change, Damage, Queue};
-use busproof_spec::{Action, ChannelKind, capability};
+use busproof_spec::{Action, capability};
 
-use super::{DuringStep, Facts, Invocation, Moment, NodeFacts, Send};
+use super::{DuringStep, Facts, Invocation, Moment, NodeFacts, ReadItem, Send};
 use crate::harness::{Command, Message, Report};
 use crate::history::{Entry, Event, Instance, Place, Seen};
 
@@ -56,7 +56,10 @@ impl Facts<'_> {
             Event::Counted(_, count) => self.current.count = Some(*count),
             Event::Consumed(_, membership) => self.current.membership = Some(*membership),
             Event::Topics(names) => self.current.topics = Some(names.clone()),
-            Event::Replied(_) => self.current.acted = true,
+            Event::Replied(_) | Event::Impersonated(_) => {
+                (self.current.acted, self.forged) = (true, true)
+            }
+            Event::Part(id, part) => self.parts.entry(id.clone()).or_default().push(part.clone()),
             Event::Took(place, messages) => self.took(place, messages),
             Event::Put(place, id, message) => self.put_back(place, id, message),
             Event::Sabotaged(place, Damage::Missing | Damage::Unusable) => {
@@ -157,7 +160,7 @@ impl Facts<'_> {
             } => {
                 let deferred = !immediate
                     && self.subject.can(capability::DEFERRED_SENDS)
-                    && self.kind(&message.channel) != Some(ChannelKind::Request);
+                    && !self.awaits_reply(&message.channel);
                 let by = self.invocation(instance, *invocation).filter(|_| deferred);
                 self.send(instance, message, by, now);
             }
@@ -169,7 +172,22 @@ impl Facts<'_> {
                     self.current.acted = true;
                 }
             }
-            Command::Cancel { .. } | Command::Stub { .. } => {}
+            Command::HandlerYield {
+                invocation,
+                count,
+                padding,
+            } => {
+                if let Some(index) = self.invocation(instance, *invocation) {
+                    self.invocations[index]
+                        .items
+                        .extend((0..*count).map(|_| padding));
+                    self.current.acted = true;
+                }
+            }
+            Command::Cancel { .. }
+            | Command::Resume { .. }
+            | Command::BreakSockets
+            | Command::Stub { .. } => {}
         }
     }
 
@@ -212,7 +230,7 @@ impl Facts<'_> {
                 node.stub_calls
                     .push(format!("{call} {transport} while {state}"));
             }
-            Report::StubChanged => self.current.acted = true,
+            Report::StubChanged | Report::SocketsBroken => self.current.acted = true,
             Report::Log { .. } => {}
             Report::Exited { status } => node.exit = Some(*status),
             Report::Probed(answer) => {
@@ -244,7 +262,29 @@ impl Facts<'_> {
                     cancelled: None,
                     ending: None,
                     left: None,
+                    items: Vec::new(),
+                    yielded: 0,
                 });
+            }
+            Report::Yielded { invocation } => {
+                if let Some(index) = self.invocation(instance, *invocation) {
+                    self.invocations[index].yielded += 1;
+                }
+            }
+            Report::Item {
+                stream,
+                token,
+                number,
+                padding,
+            } => {
+                if let Some(send) = self.sends.get_mut(stream.id()) {
+                    let (id, number, padding) = (token.id().to_owned(), *number, *padding);
+                    send.items.push(ReadItem {
+                        id,
+                        number,
+                        padding,
+                    });
+                }
             }
             Report::Cancelled { invocation } => {
                 if let Some(index) = self.invocation(instance, *invocation) {
@@ -315,6 +355,7 @@ impl Send {
             told,
             deferred_by: None,
             outcome: None,
+            items: Vec::new(),
         }
     }
 }

@@ -1,6 +1,6 @@
 name: the caller of a stopped server learns that nothing ran and that it may try again
 requirements: [DRAIN-10]
-needs: [http]
+needs: [direct]
 examples:
   event: { kind: event }
   request: { kind: request }

@@ -1,6 +1,6 @@
 name: a handler's failure is a Fault envelope that carries the request's correlation id
 requirements: [FAULT-13]
-needs: [queues]
+needs: [envelopes]
 examples:
   validation:
     then: reject
