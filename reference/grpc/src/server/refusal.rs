@@ -44,8 +44,8 @@ fn vouched(code: Code, fault: &'static str, cause: impl Display) -> Status {
     status
 }
 
-/// Dropping an unread body resets its stream, and an HTTP/2 connection that has had too many
-/// resets is closed, with the admitted calls that are on it.
+/// Dropping an unread body resets its stream. h2 remembers only so many of those, and late data
+/// for the others counts as errors, enough of which close the connection under its admitted calls.
 pub(super) fn discard(mut body: Body) {
     if !body.is_end_stream() {
         let read = async move { while let Some(Ok(_)) = body.frame().await {} };
