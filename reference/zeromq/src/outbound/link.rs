@@ -1,0 +1,120 @@
+//! The outbound queue of one connection.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+use tokio::sync::{MutexGuard, Notify};
+
+use super::Parcel;
+use super::topics::Topics;
+use crate::room::{Place, Room};
+
+/// Admits messages to a bounded queue in the order in which they first asked.
+pub(super) struct Lane {
+    turn: tokio::sync::Mutex<()>,
+    room: Room,
+}
+
+impl Lane {
+    pub fn new(messages: usize, bytes: usize) -> Self {
+        Self {
+            turn: tokio::sync::Mutex::new(()),
+            room: Room::new(messages, bytes),
+        }
+    }
+
+    /// Hold the turn until the message is queued.
+    pub async fn admit(&self, bytes: usize) -> (MutexGuard<'_, ()>, Place) {
+        // A task that has used up its budget would yield without joining the line.
+        let turn = tokio::task::unconstrained(self.turn.lock()).await;
+        (turn, self.room.reserve(bytes).await)
+    }
+}
+
+pub(crate) struct Link {
+    /// What the peer calls itself.
+    pub(super) identity: Bytes,
+    /// What the peer subscribes to.
+    pub topics: Topics,
+    pub(super) lane: Lane,
+    queue: Mutex<Queue>,
+    pushed: Notify,
+}
+
+/// A parcel stays here until it has been written, so that a client's next connection finds it.
+#[derive(Default)]
+struct Queue {
+    parcels: VecDeque<Arc<Parcel>>,
+    /// How many of them the socket has been given.
+    fed: usize,
+    closed: bool,
+}
+
+impl Link {
+    pub(super) fn new(identity: Bytes, lane: Lane) -> Arc<Self> {
+        Arc::new(Self {
+            identity,
+            topics: Topics::default(),
+            lane,
+            queue: Mutex::default(),
+            pushed: Notify::new(),
+        })
+    }
+
+    pub(super) fn push(&self, parcel: &Arc<Parcel>) {
+        let mut queue = self.queue.lock();
+        if !queue.closed {
+            queue.parcels.push_back(parcel.clone());
+            drop(queue);
+            self.pushed.notify_one();
+        }
+    }
+
+    /// The channel and the frame of the next parcel for the socket.
+    pub async fn next_to_feed(&self) -> (Bytes, Bytes) {
+        loop {
+            {
+                let queue = &mut *self.queue.lock();
+                if let Some(parcel) = queue.parcels.get(queue.fed) {
+                    queue.fed += 1;
+                    return (parcel.channel.clone(), parcel.frame.clone());
+                }
+            }
+            self.pushed.notified().await;
+        }
+    }
+
+    pub fn get(&self, index: usize) -> Option<Arc<Parcel>> {
+        self.queue.lock().parcels.get(index).cloned()
+    }
+
+    /// The first parcel has been written, or withdrawn.
+    pub fn pop(&self) {
+        let mut queue = self.queue.lock();
+        queue.fed = queue.fed.saturating_sub(1);
+        let _done = queue.parcels.pop_front();
+        drop(queue);
+    }
+
+    /// Readies the queue for a new connection. A parcel that the last one began is not repeated.
+    pub(super) fn rewind(&self) {
+        let mut queue = self.queue.lock();
+        queue.fed = 0;
+        queue
+            .parcels
+            .pop_front_if(|parcel| parcel.progress.is_begun());
+    }
+
+    pub(super) fn close(&self) {
+        *self.queue.lock() = Queue {
+            closed: true,
+            ..Queue::default()
+        };
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.queue.lock().closed
+    }
+}

@@ -1,0 +1,49 @@
+//! A bound in messages and in bytes.
+
+use std::sync::Arc;
+
+use busproof::wire::Envelope;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+/// Bytes are counted in these, since a semaphore hands out at most `u32::MAX` at once.
+const UNIT: usize = 64;
+
+pub(crate) struct Room {
+    messages: Arc<Semaphore>,
+    units: Arc<Semaphore>,
+    all_units: usize,
+}
+
+/// Room for one message, until it is dropped.
+pub(crate) struct Place {
+    _permits: [Option<OwnedSemaphorePermit>; 2],
+}
+
+impl Room {
+    pub fn new(messages: usize, bytes: usize) -> Self {
+        let all_units = bytes.div_ceil(UNIT).min(u32::MAX as usize >> 3);
+        Self {
+            messages: Arc::new(Semaphore::new(messages.min(Semaphore::MAX_PERMITS))),
+            units: Arc::new(Semaphore::new(all_units)),
+            all_units,
+        }
+    }
+
+    /// Waits in turn. A message that is larger than the room waits until it has it to itself.
+    pub async fn reserve(&self, bytes: usize) -> Place {
+        let units = bytes.div_ceil(UNIT).min(self.all_units) as u32;
+        // Neither semaphore is ever closed.
+        let message = self.messages.clone().acquire_owned().await.ok();
+        let units = self.units.clone().acquire_many_owned(units).await.ok();
+        Place {
+            _permits: [message, units],
+        }
+    }
+}
+
+/// About how much memory an envelope takes.
+pub(crate) fn weight(envelope: &Envelope) -> usize {
+    let headers = envelope.headers.iter();
+    let headers = headers.map(|pair| size_of_val(pair.0) * 2 + pair.0.len() + pair.1.len());
+    envelope.body.len() + headers.sum::<usize>()
+}
