@@ -15,7 +15,8 @@ use crate::rig::*;
 #[busproof::contract(name = "Test.ISums", channel = "sums")]
 trait Sums {
     async fn double(&self, context: Context, number: u32) -> Result<u32, Fault>;
-    async fn count(&self, context: Context, to: u32, items: Items<u32>) -> Result<(), HandlerError>;
+    async fn count(&self, context: Context, to: u32, items: Items<u32>)
+    -> Result<(), HandlerError>;
 }
 
 #[derive(Serialize, Deserialize, Event)]
@@ -116,7 +117,9 @@ async fn a_drain_finishes_running_requests_and_turns_away_the_next() {
         let during = async {
             until(|| service.state() == busproof::State::Draining).await;
             let refusal = sums.double(&2).await.unwrap_err();
-            assert!(matches!(&refusal, Error::Fault(fault) if fault.code == "retryable_unavailable"));
+            assert!(
+                matches!(&refusal, Error::Fault(fault) if fault.code == "retryable_unavailable")
+            );
             gate.permits.add_permits(1);
         };
         tokio::join!(service.stop(), during).0
@@ -134,13 +137,16 @@ async fn poison_leaves_the_service_ready_and_listening() {
     let (handled, mut numbers) = tokio::sync::mpsc::unbounded_channel();
     let service = Bus::builder("serving")
         .transport("zeromq", server.clone())
-        .subscribe(move |_: Context, noted: Noted| std::future::ready(handled.send(noted.number).map_err(Into::into)))
+        .subscribe(move |_: Context, noted: Noted| {
+            std::future::ready(handled.send(noted.number).map_err(Into::into))
+        })
         .build()
         .unwrap();
     service.start().await.unwrap();
     let mut peer = Peer::dealer(server.bound_endpoints().unwrap(), "").await;
     for number in 0..3 {
-        peer.send("anyprotocol.event.noted", &envelope(number, "poison")).await;
+        peer.send("anyprotocol.event.noted", &envelope(number, "poison"))
+            .await;
     }
     until(|| server.discarded_dead_letters() == 2).await;
     let publisher = Bus::builder("calling").transport("zeromq", client_of(&server));
