@@ -213,3 +213,31 @@ fn follow_the_root(schema: &mut Value) {
         _ => {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(schemars::JsonSchema)]
+    #[expect(dead_code)]
+    enum Sum {
+        Zero,
+        Next(Box<Sum>),
+    }
+
+    #[test]
+    fn a_wrapped_recursive_reply_refers_to_itself_and_not_to_the_wrapper() {
+        let side = Side::new(busproof::Tool::new::<Sum, Sum>().output).unwrap();
+        let next = &side.schema["properties"][RESULT]["oneOf"][1]["properties"]["Next"];
+        assert_eq!(next["$ref"], "#/properties/result");
+    }
+
+    #[test]
+    fn default_names_are_the_words_of_the_contract_and_the_method() {
+        let tool = busproof::Tool::new::<Sum, Sum>();
+        let request = Operation::request("Shop.Api+IHTTPOrders", "GetURLAsync").on("other");
+        assert_eq!(name(&request, &tool).unwrap(), "http_orders_get_url");
+        let event = Operation::event("Shop.OrderPlaced");
+        assert_eq!(name(&event, &tool).unwrap(), "order_placed");
+    }
+}
