@@ -6,7 +6,7 @@ examples:
 channels: { feed: stream }
 nodes:
   server: { handles: [feed], with: { drain_timeout: 300ms } }
-  caller: { sends: [feed], with: { drain_timeout: 300ms } }
+  caller: { sends: [feed], with: { drain_timeout: 300ms, stream_patience: 3s } }
 steps:
   - send: { from: caller, channel: feed, id: s1, paused: true }
   - yield: { id: s1, count: 1000, padding: 64000 }

@@ -14,7 +14,7 @@ use crate::{Error, subjects};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Runs only this subject: memory, rest, rabbitmq, kafka or runner. Can be repeated.
+    /// Runs only this subject: memory, rest, grpc, mcp, zeromq, rabbitmq, kafka or runner. Can be repeated.
     #[arg(long = "subject", value_name = "S")]
     subjects: Vec<String>,
     /// Runs only this chapter. Can be repeated.

@@ -116,7 +116,7 @@ fn bad_usage_and_empty_selections_exit_with_2() {
     for (arguments, cause) in [
         (
             "conformance --subject kafkaa",
-            "choose from: memory, rest, rabbitmq, kafka, runner",
+            "choose from: memory, rest, grpc, mcp, zeromq, rabbitmq, kafka, runner",
         ),
         ("conformance --chapter drain", "there is no chapter `drain`"),
         ("conformance --filter no-such-thing", "matches no scenario"),

@@ -8,6 +8,7 @@ mod harness;
 mod messaging;
 pub mod runner;
 mod transport;
+mod wires;
 
 use std::path::Path;
 
@@ -16,7 +17,7 @@ use busproof_conformance::harness::{BrokerKind, Command, Report};
 use busproof_conformance::spec::action::Then;
 use busproof_conformance::spec::capability::{BROKER, VOLATILE};
 use busproof_conformance::{Program, Subject};
-use busproof_kit::{BusHarness, QueueRig};
+use busproof_kit::{BusHarness, QueueRig, Rig};
 
 use self::harness::Twisted;
 use self::runner::RunnerFault;
@@ -48,6 +49,11 @@ pub fn all(program: &Path) -> Vec<Mutant> {
         brokers::recovery(),
         brokers::rabbitmq(),
         brokers::kafka(),
+        wires::streaming(),
+        wires::wire(),
+        wires::grpc(),
+        wires::mcp(),
+        wires::zeromq(),
         strict_broker(program),
     ];
     groups.into_iter().flatten().collect()
@@ -65,7 +71,7 @@ fn twisted(twist: impl FnOnce(&mut Twisted)) -> Subject {
     twisted_over(MemoryRig::default(), twist)
 }
 
-fn twisted_over(rig: impl QueueRig, twist: impl FnOnce(&mut Twisted)) -> Subject {
+fn twisted_over(rig: impl Rig, twist: impl FnOnce(&mut Twisted)) -> Subject {
     let mut harness = Twisted::new(BusHarness::new(rig));
     twist(&mut harness);
     Subject::new(harness)

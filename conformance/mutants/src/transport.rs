@@ -8,7 +8,7 @@ use busproof::transport::{
     SubscriptionSpec, Transport, TransportError, TransportErrorKind, Usage, async_trait,
 };
 use busproof::wire::naming::REPLY_PREFIX;
-use busproof::wire::{DeadLetter, Envelope, Text, header};
+use busproof::wire::{DeadLetter, Envelope, MessageType, Text, header};
 use busproof_conformance::harness::{Description, InputAddress, LaunchError, Plan};
 use busproof_conformance::witness::QueueWitness;
 use busproof_kit::QueueRig;
@@ -46,6 +46,14 @@ pub(crate) enum TransportFault {
     OverlooksHandlers,
     /// It takes the pause between two attempts for a running handler.
     OverlooksPauses,
+    /// A fault reaches the reader of a stream as its completion.
+    CompletesFailedStreams,
+    /// The server of a stream is never told to wait.
+    GrantsEndlessCredit,
+    /// The server of a stream is never told to stop.
+    DropsCancellations,
+    /// The reader of a stream does not learn how many items were sent.
+    IgnoresCounts,
 }
 
 /// A rig whose transport has a fault.
@@ -218,6 +226,20 @@ impl FaultySubscription {
                 let latest = self.transport.latest_call.lock().clone();
                 garbled.headers.set(header::CORRELATION_ID, latest);
             }
+            TransportFault::CompletesFailedStreams if envelope.is_last_answer() => {
+                garbled
+                    .headers
+                    .set(header::MESSAGE_TYPE, MessageType::StreamComplete);
+            }
+            TransportFault::GrantsEndlessCredit => {
+                garbled
+                    .headers
+                    .set(header::STREAM_CREDIT, u64::MAX.to_string());
+            }
+            TransportFault::DropsCancellations => {
+                drop(garbled.headers.remove(header::STREAM_CANCEL))
+            }
+            TransportFault::IgnoresCounts => drop(garbled.headers.remove(header::STREAM_COUNT)),
             _ => {}
         }
         Arc::new(garbled)

@@ -23,7 +23,11 @@ impl<T: Serialize> Items<T> {
             let sent = context
                 .cancellation()
                 .run_until_cancelled(items.send(body?));
-            sent.await.and_then(Result::ok).ok_or(Error::Cancelled)
+            sent.await.and_then(Result::ok).ok_or_else(|| {
+                // The reader may have gone a moment before the bus could say so.
+                context.cancellation().cancel();
+                Error::Cancelled
+            })
         }
     }
 }

@@ -59,3 +59,7 @@ pub use tool::Tool;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/bus.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/streams.md")]
+struct StreamsManual;

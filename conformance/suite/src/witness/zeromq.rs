@@ -6,6 +6,7 @@ use std::net::SocketAddr;
 use busproof_spec::action::{Conduct, Socket};
 use busproof_wire::codec::Codec;
 use bytes::Bytes;
+use futures_util::future::select_ok;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpSocket, TcpStream};
 
@@ -135,10 +136,10 @@ pub(crate) async fn call(
     dealer.write(MORE, channel.as_bytes()).await?;
     dealer.write(0, &frame).await?;
     Ok(async move {
-        tokio::select! {
-            answer = dealer.hear("router", codec, &reply_to, &parts) => answer,
-            answer = subscriber.hear("publisher", codec, &reply_to, &parts) => answer,
-        }
+        // A server that stops may close one socket while its answer is on its way over the other.
+        let ears = [(&mut dealer, "router"), (&mut subscriber, "publisher")];
+        let heard = ears.map(|(ear, socket)| Box::pin(ear.hear(socket, codec, &reply_to, &parts)));
+        Ok(select_ok(heard).await?.0)
     })
 }
 

@@ -82,8 +82,10 @@ impl Failure {
                 tracing::info!(event_id = log::FAULTED, %fault, "the handler raised a fault")
             }
             Self::Denied => tracing::warn!(event_id = log::REJECTED, "permission denied"),
-            Self::Malformed { cause, .. } => {
-                tracing::warn!(event_id = log::REJECTED, cause, "malformed body")
+            Self::Malformed { cause, hint } => {
+                tracing::warn!(event_id = log::REJECTED, "the body {hint}");
+                // The parser may quote a value, and a value may be a secret.
+                tracing::debug!(cause, "the parser's words");
             }
             Self::Unexpected(cause) => {
                 tracing::error!(event_id = log::UNHANDLED_ERROR, cause, "the handler failed")
@@ -175,15 +177,12 @@ impl Job<'_> {
             _ if self.run.abandoned.is_cancelled() => return Err(Failure::Interrupted),
             None => return Err(Failure::Interrupted),
             Some(Err(panic)) => return Err(Failure::Unexpected(log::describe_panic(&*panic))),
-            Some(Ok(Err(error))) => return Err(self.classify(error, deadline)),
+            Some(Ok(Err(error))) => return Err(self.classify(error, &context)),
             Some(Ok(Ok(None))) => return Err(Failure::Denied),
             Some(Ok(Ok(Some(reply)))) => reply,
         };
         // A stream that was told to stop may have returned early, and must not pass for whole.
-        if let Some(excuse) = context.0.items.as_ref().and_then(|_| {
-            let told = context.cancellation().is_cancelled();
-            self.excuse(deadline).or(told.then_some(Failure::Expired))
-        }) {
+        if let Some(excuse) = context.0.items.as_ref().and_then(|_| self.excuse(&context)) {
             return Err(excuse);
         }
         if !deferred.is_empty() {
@@ -247,15 +246,16 @@ impl Job<'_> {
     }
 
     /// Why the work is no longer wanted, if it is not.
-    fn excuse(&self, deadline: Option<SystemTime>) -> Option<Failure> {
-        if has_passed(deadline) {
+    fn excuse(&self, context: &Context) -> Option<Failure> {
+        if has_passed(context.deadline()) {
             return Some(Failure::Expired);
         }
         let interrupted = self.run.cancelled.is_cancelled() || self.origin.lost().is_cancelled();
-        interrupted.then_some(Failure::Interrupted)
+        let unread = context.0.items.is_some() && context.cancellation().is_cancelled();
+        (interrupted || unread).then_some(Failure::Interrupted)
     }
 
-    fn classify(&self, error: HandlerError, deadline: Option<SystemTime>) -> Failure {
+    fn classify(&self, error: HandlerError, context: &Context) -> Failure {
         let error = match error.downcast::<Fault>() {
             Ok(fault) => return Failure::Fault(*fault),
             Err(error) => error,
@@ -265,7 +265,7 @@ impl Job<'_> {
             let hint = malformed.hint;
             return Failure::Malformed { cause, hint };
         }
-        let Some(excuse) = self.excuse(deadline) else {
+        let Some(excuse) = self.excuse(context) else {
             return Failure::Unexpected(cause);
         };
         tracing::info!(

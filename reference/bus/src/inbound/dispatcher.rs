@@ -59,6 +59,12 @@ impl Dispatcher {
 }
 
 impl Admitted {
+    /// Completes when a stop will wait no longer. A server that is still reading the request should
+    /// then answer [`Fault::unavailable`].
+    pub async fn cancelled(&self) {
+        self.admission.cancelled().await;
+    }
+
     /// Finds the handler on `channel` that fits the headers.
     pub fn route(self, channel: &str, headers: &Headers) -> Result<Routed, Fault> {
         let served = &self.admission.run().core.wiring.links[self.link].served;
@@ -87,10 +93,9 @@ impl Routed {
         &self.handler.operation
     }
 
-    /// Completes when a stop will wait no longer. A server that is still reading the request should
-    /// then answer [`Fault::unavailable`].
+    /// See [`Admitted::cancelled`].
     pub async fn cancelled(&self) {
-        self.admitted.admission.cancelled().await;
+        self.admitted.cancelled().await;
     }
 
     /// Runs the handler once, and returns its reply, which is empty for a one-way message.

@@ -1,7 +1,6 @@
 //! One call, from its head to its trailers.
 
 use std::future::ready;
-use std::pin::pin;
 use std::time::{Duration, SystemTime};
 
 use axum::body::Body;
@@ -17,7 +16,6 @@ use futures_util::{Stream, StreamExt};
 use http::header::{ALLOW, CONTENT_TYPE};
 use http::request::Parts;
 use http::{Method, StatusCode};
-use tokio::time::Instant;
 use tonic::codec::EncodeBody;
 use tonic::{Code, Status, Streaming};
 
@@ -27,7 +25,6 @@ use crate::timeout;
 
 /// How long a client may take to send its message.
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
-const READMISSION: Duration = Duration::from_millis(100);
 
 pub(super) async fn serve(server: GrpcServer, request: Request) -> Response {
     // A gRPC status comes with 200, which any other client would take for success.
@@ -52,7 +49,7 @@ async fn answer(server: &GrpcServer, request: Request) -> Result<Response, Statu
             return Err(status);
         }
     };
-    let (admitted, mut request) = receive(server, admitted, body).await?;
+    let mut request = receive(&server.codec, &admitted, body).await?;
     complete(&mut request.headers, deadline);
     let correlation_id = request.correlation_id().cloned();
     let routed = routing::channel_of(server.mount.operations(), &request.headers)
@@ -94,23 +91,14 @@ fn admit(server: &GrpcServer, head: &Parts) -> Result<(Admitted, Option<SystemTi
     Ok((admitted, SystemTime::now().checked_add(timeout)))
 }
 
-/// Reads the message under an admission, so that the gate bounds how many are held in memory. A
-/// slow client must pass the gate again and again, so that a drain does not wait for it.
-async fn receive(
-    server: &GrpcServer,
-    mut admitted: Admitted,
-    body: Body,
-) -> Result<(Admitted, Envelope), Status> {
-    let give_up = Instant::now() + BODY_TIMEOUT;
-    let mut reading = pin!(read(&server.codec, body));
-    while Instant::now() < give_up {
-        if let Ok(request) = tokio::time::timeout(READMISSION, &mut reading).await {
-            return Ok((admitted, request?));
-        }
-        drop(admitted);
-        admitted = server.mount.admit().map_err(|_| refusal::unavailable())?;
+/// Reads the message under an admission, so that the gate bounds how many are held in memory.
+async fn receive(codec: &Codec, admitted: &Admitted, body: Body) -> Result<Envelope, Status> {
+    tokio::select! {
+        biased;
+        request = read(codec, body) => request,
+        () = admitted.cancelled() => Err(refusal::unavailable()),
+        () = tokio::time::sleep(BODY_TIMEOUT) => Err(refusal::invalid("the message did not arrive in time")),
     }
-    Err(refusal::invalid("the message did not arrive in time"))
 }
 
 async fn read(codec: &Codec, body: Body) -> Result<Envelope, Status> {

@@ -59,10 +59,10 @@ async fn a_drain_turns_newcomers_away_unread_and_finishes_the_call_beside_them()
 }
 
 #[tokio::test]
-async fn a_stalled_request_takes_a_place_and_does_not_hold_the_drain() {
+async fn a_stalled_request_takes_a_place_and_is_turned_away_at_the_drain_timeout() {
     let settings = Settings {
         direct_concurrency: 1,
-        drain_timeout: Duration::from_secs(3600),
+        drain_timeout: Duration::from_millis(1),
         ..Settings::default()
     };
     let (service, url) = Service::started_with(GrpcServer::new(), settings).await;
@@ -74,7 +74,7 @@ async fn a_stalled_request_takes_a_place_and_does_not_hold_the_drain() {
         service.bus.stop().await
     });
     assert_eq!(answer.status(), TURNED_AWAY);
-    assert!(report.is_clean());
+    assert_eq!((report.cancelled, report.abandoned), (1, 0));
 }
 
 #[tokio::test]

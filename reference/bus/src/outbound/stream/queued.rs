@@ -58,7 +58,7 @@ impl<'r> Queued<'r> {
             inbox: run.replies.inbox(id)?,
             sequence: Sequence::default(),
             servers: Vec::new(),
-            over: false,
+            over: true,
             backlog: VecDeque::new(),
             backlog_bytes: 0,
             largest: 1,
@@ -72,6 +72,7 @@ impl<'r> Queued<'r> {
         request: &Outgoing,
         items: &mpsc::Sender<Bytes>,
     ) -> Result<(), Error> {
+        self.over = false;
         let (line, (credit, grants)) = (self.line, watch::channel(None));
         let sent = async {
             line.run.core.wiring.links[line.link]
@@ -173,9 +174,10 @@ impl<'r> Queued<'r> {
         !self.over && self.servers.is_empty() && self.sequence.received == 0
     }
 
-    /// Waits for the server's first word.
+    /// Waits for the server's first word. One that is later than the patience finds out by itself.
     pub async fn await_notice(&mut self) {
-        if let Some(envelope) = self.inbox.next().await {
+        let patience = self.line.run.settings().stream_patience;
+        if let Ok(Some(envelope)) = timeout(patience, self.inbox.next()).await {
             self.note_server(&envelope);
         }
     }
