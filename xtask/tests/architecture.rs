@@ -64,7 +64,12 @@ fn the_reference_knows_nothing_of_the_suite() {
 
 #[test]
 fn no_transport_depends_on_another() {
-    let core = BTreeSet::from(["busproof", "busproof-macros", "busproof-wire"]);
+    let core = BTreeSet::from([
+        "busproof",
+        "busproof-http",
+        "busproof-macros",
+        "busproof-wire",
+    ]);
     let transports = &names_under("reference") - &core;
     for package in members_under("reference") {
         assert_eq!(

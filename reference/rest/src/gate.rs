@@ -4,8 +4,7 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
 use busproof::wire::new_id;
 use busproof::{Bus, Fault};
-
-use crate::refusal::{discard, problem};
+use busproof_http::server::{discard, problem};
 
 /// Puts routes of your own behind the bus's gate, as a [`RestServer`](crate::RestServer)'s are.
 ///

@@ -10,7 +10,6 @@ mod gate;
 mod headers;
 mod health;
 mod host;
-mod refusal;
 mod server;
 
 pub use axum;

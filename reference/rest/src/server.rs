@@ -1,23 +1,17 @@
-use std::time::Duration;
-
 use axum::Router;
-use axum::body::{Body, HttpBody};
+use axum::body::Body;
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use busproof::transport::{Mount, Probe, Routed, Server, Transport, Usage, async_trait};
 use busproof::wire::{Bytes, CONTENT_TYPE, Envelope, Headers, header, new_id, timestamp};
 use busproof::{Fault, OperationKind};
+use busproof_http::server::{discard, problem, read_body};
 use futures_util::FutureExt;
 use http::request::Parts;
 use http::{HeaderValue, Method, StatusCode};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
 use percent_encoding::percent_decode_str;
 
 use crate::headers;
-use crate::refusal::{discard, problem};
-
-/// How long a client may take to send a body. It is admitted work meanwhile.
-const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Serves a bus's handlers as `POST {prefix}/{channel}`, with the bare payload as the body.
 ///
@@ -133,21 +127,7 @@ impl RestServer {
         }
         let path = head.uri.path().strip_prefix('/').unwrap_or_default();
         let routed = admitted.route(&percent_decode_str(path).decode_utf8_lossy(), headers)?;
-        let limit = self.max_body_bytes;
-        if body.size_hint().lower() > limit as u64 {
-            return Err(Fault::request_too_large(limit));
-        }
-        let incomplete = || Fault::validation("Body", "did not arrive whole");
-        let payload = tokio::select! {
-            biased;
-            read = Limited::new(body, limit).collect() => match read {
-                Ok(payload) => payload.to_bytes(),
-                Err(error) if error.is::<LengthLimitError>() => return Err(Fault::request_too_large(limit)),
-                Err(_) => return Err(incomplete()),
-            },
-            () = routed.cancelled() => return Err(Fault::unavailable()),
-            () = tokio::time::sleep(BODY_TIMEOUT) => return Err(incomplete()),
-        };
+        let payload = read_body(body, self.max_body_bytes, routed.cancelled()).await?;
         Ok((routed, payload))
     }
 }

@@ -1,7 +1,7 @@
 //! One call, from its head to its trailers.
 
 use std::future::ready;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use axum::body::Body;
 use axum::extract::Request;
@@ -10,6 +10,7 @@ use busproof::Fault;
 use busproof::transport::Admitted;
 use busproof::wire::codec::{Codec, CodecError};
 use busproof::wire::{Envelope, Headers, Text, header, new_id, timestamp};
+use busproof_http::server::{Cutoff, await_body, discard};
 use bytes::Bytes;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt};
@@ -23,9 +24,6 @@ use super::{GrpcServer, refusal, routing};
 use crate::framing::{self, Raw};
 use crate::timeout;
 
-/// How long a client may take to send its message.
-const BODY_TIMEOUT: Duration = Duration::from_secs(60);
-
 pub(super) async fn serve(server: GrpcServer, request: Request) -> Response {
     // A gRPC status comes with 200, which any other client would take for success.
     let foreign = if request.method() != Method::POST {
@@ -36,7 +34,7 @@ pub(super) async fn serve(server: GrpcServer, request: Request) -> Response {
         let answer = answer(&server, request).await;
         return answer.unwrap_or_else(Status::into_http);
     };
-    refusal::discard(request.into_body());
+    discard(request.into_body());
     foreign
 }
 
@@ -45,7 +43,7 @@ async fn answer(server: &GrpcServer, request: Request) -> Result<Response, Statu
     let (admitted, deadline) = match admit(server, &head) {
         Ok(admitted) => admitted,
         Err(status) => {
-            refusal::discard(body);
+            discard(body);
             return Err(status);
         }
     };
@@ -93,11 +91,10 @@ fn admit(server: &GrpcServer, head: &Parts) -> Result<(Admitted, Option<SystemTi
 
 /// Reads the message under an admission, so that the gate bounds how many are held in memory.
 async fn receive(codec: &Codec, admitted: &Admitted, body: Body) -> Result<Envelope, Status> {
-    tokio::select! {
-        biased;
-        request = read(codec, body) => request,
-        () = admitted.cancelled() => Err(refusal::unavailable()),
-        () = tokio::time::sleep(BODY_TIMEOUT) => Err(refusal::invalid("the message did not arrive in time")),
+    match await_body(read(codec, body), admitted.cancelled()).await {
+        Ok(request) => request,
+        Err(Cutoff::Stopped) => Err(refusal::unavailable()),
+        Err(Cutoff::Late) => Err(refusal::invalid("the message did not arrive in time")),
     }
 }
 

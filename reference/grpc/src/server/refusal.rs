@@ -1,16 +1,11 @@
 //! The statuses of calls that never reach a handler.
 
 use std::fmt::Display;
-use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
 use busproof::wire::fault::code;
-use http_body_util::BodyExt;
 use tonic::metadata::MetadataValue;
 use tonic::{Code, Status};
 
-/// How long the body of a request that was turned away is still read.
-const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 /// A cause may quote the request, and peers fail a call whose trailers are over 8 KiB.
 const MAX_CAUSE_CHARS: usize = 300;
 
@@ -42,13 +37,4 @@ fn vouched(code: Code, fault: &'static str, cause: impl Display) -> Status {
     let fault = MetadataValue::from_static(fault);
     status.metadata_mut().insert(crate::FAULT_CODE, fault);
     status
-}
-
-/// Dropping an unread body resets its stream. h2 remembers only so many of those, and late data
-/// for the others counts as errors, enough of which close the connection under its admitted calls.
-pub(super) fn discard(mut body: Body) {
-    if !body.is_end_stream() {
-        let read = async move { while let Some(Ok(_)) = body.frame().await {} };
-        tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, read));
-    }
 }

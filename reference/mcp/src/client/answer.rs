@@ -6,13 +6,14 @@ use std::pin::pin;
 use busproof::Fault;
 use busproof::transport::TransportError;
 use busproof::transport::TransportErrorKind::{Interrupted, Protocol};
+use busproof::wire::Bytes;
 use busproof::wire::fault::code;
-use busproof::wire::{Bytes, Problem};
+use busproof_http::client::{self, body_failed, call_failed};
 use futures_util::StreamExt;
 use http::header::CONTENT_TYPE;
 use http::{Response, StatusCode};
 use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
 use rmcp::ErrorData;
 use serde_json::Value;
@@ -21,8 +22,6 @@ use sse_stream::SseStream;
 use super::Failure;
 use super::peer::Peer;
 use crate::outcome;
-
-const MAX_PROBLEM_BYTES: usize = 1 << 20;
 
 pub(super) enum Answer {
     Result(Value),
@@ -39,8 +38,7 @@ struct BodyError(Box<dyn Error + Send + Sync>);
 
 impl BodyError {
     fn of(&self, peer: &Peer) -> TransportError {
-        let too_long = self.0.is::<LengthLimitError>();
-        peer.error(if too_long { Protocol } else { Interrupted }, self)
+        body_failed(&peer.url, &*self.0)
     }
 }
 
@@ -79,7 +77,10 @@ impl Answer {
         while let Some(event) = events.next().await {
             let event = event.map_err(|error| {
                 let cut: Option<&BodyError> = error.source().and_then(|cause| cause.downcast_ref());
-                cut.map_or_else(|| peer.error(Protocol, &error), |cut| cut.of(peer))
+                cut.map_or_else(
+                    || call_failed(&peer.url, Protocol, &error),
+                    |cut| cut.of(peer),
+                )
             })?;
             if let Some(answer) = event.data.and_then(|data| Self::parse(id, data.as_bytes())) {
                 return Ok(answer);
@@ -113,13 +114,10 @@ impl Answer {
     }
 }
 
-/// The status is the answer, whatever becomes of the body.
+/// Other servers answer 413 without a problem document.
 pub(super) async fn status_fault(response: Response<Incoming>) -> Fault {
     let status = response.status();
-    let body = Limited::new(response.into_body(), MAX_PROBLEM_BYTES);
-    let body = body.collect().await.unwrap_or_default().to_bytes();
-    let reason = status.canonical_reason().unwrap_or("Unknown");
-    let fault = Problem::read(status.as_u16(), reason, &body);
+    let fault = client::status_fault(response).await;
     if status == StatusCode::PAYLOAD_TOO_LARGE && fault.code != code::REQUEST_BODY_TOO_LARGE {
         let message = "The request body is over the server's limit.";
         return Fault::new(code::REQUEST_BODY_TOO_LARGE, message);

@@ -1,28 +1,24 @@
 //! Streamable HTTP, without sessions to keep or event streams to end.
 
+use std::future::pending;
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::Router;
-use axum::body::{Body, HttpBody};
+use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use busproof::Fault;
-use busproof::wire::{Bytes, PROBLEM_CONTENT_TYPE, Problem, new_id};
-use http::header::{CONTENT_TYPE, ORIGIN};
-use http::{HeaderMap, StatusCode, Uri};
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use busproof::wire::{Bytes, new_id};
+use busproof_http::server::{discard, problem, read_body};
+use http::header::ORIGIN;
+use http::{HeaderMap, Uri};
+use http_body_util::Full;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::cancellations::Cancellations;
 use super::tools::Tools;
-
-/// How long a client may take to send a body.
-const BODY_TIMEOUT: Duration = Duration::from_secs(60);
-/// How long the body of a request that was turned away is still read.
-const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 
 struct Endpoint {
     protocol: StreamableHttpService<Tools, NeverSessionManager>,
@@ -83,17 +79,8 @@ async fn serve(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Respo
 impl Endpoint {
     async fn receive(&self, headers: &HeaderMap, body: &mut Body) -> Result<Bytes, Fault> {
         self.check_origin(headers)?;
-        let limit = self.max_body_bytes;
-        if body.size_hint().lower() > limit as u64 {
-            return Err(Fault::request_too_large(limit));
-        }
-        match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, limit).collect()).await {
-            Ok(Ok(message)) => Ok(message.to_bytes()),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => {
-                Err(Fault::request_too_large(limit))
-            }
-            _ => Err(Fault::validation("Body", "did not arrive whole")),
-        }
+        // The gate comes later, with the call, so no stop waits for this.
+        read_body(body, self.max_body_bytes, pending()).await
     }
 
     /// Only POST is served, and browsers name the page's origin in every POST. A page whose host
@@ -114,17 +101,7 @@ impl Endpoint {
 }
 
 fn refusal(fault: &Fault) -> Response {
-    let status = StatusCode::from_u16(fault.http_status()).unwrap_or(StatusCode::BAD_REQUEST);
     let id = new_id();
     tracing::info!(error_id = &*id, %fault, "refused an MCP request");
-    let media = [(CONTENT_TYPE, PROBLEM_CONTENT_TYPE)];
-    (status, media, Problem::write(fault, &id)).into_response()
-}
-
-/// Closing a connection with unread bytes resets it, and the reset can overtake the answer.
-fn discard(mut body: Body) {
-    if !body.is_end_stream() {
-        let read = async move { while let Some(Ok(_)) = body.frame().await {} };
-        tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, read));
-    }
+    problem(fault, &id)
 }
