@@ -4,12 +4,15 @@ mod inbox;
 mod queue;
 mod subscription;
 
+use std::collections::VecDeque;
 use std::net::SocketAddr;
+use std::pin::pin;
 use std::sync::Arc;
 
 use busproof::wire::naming::is_reply_channel;
 use busproof::wire::{Envelope, Fault, MessageType, Text};
 use bytes::Bytes;
+use futures_util::{StreamExt, stream};
 pub(crate) use inbox::Inbox;
 pub(crate) use subscription::subscribe;
 use tokio::sync::mpsc;
@@ -17,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::guard::LargeFrame;
 use crate::outbound::{self, Link};
-use crate::room::{Place, Room, weight};
+use crate::room::{Place, weight};
 use crate::run::Run;
 use crate::socket::{Role, Source};
 
@@ -46,29 +49,45 @@ pub(crate) async fn deliver(
     run: &Run,
     origin: Origin<'_>,
     source: &mut Source,
-    mut large: mpsc::Receiver<LargeFrame>,
+    large: mpsc::Receiver<LargeFrame>,
 ) {
-    let read_ahead = Room::new(READ_AHEAD_MESSAGES, READ_AHEAD_BYTES);
-    // It is bounded by the place that goes with each message.
-    let (line, mut in_line) = mpsc::unbounded_channel();
-    let sort = async move {
-        while let Some((channel, frame)) = next(source, &mut large).await {
+    // A stream, so that nothing is lost when reading ahead is cut short.
+    let messages = stream::unfold((source, large), |(source, mut large)| async move {
+        loop {
+            let (channel, frame) = next(source, &mut large).await?;
             match decode(run, origin, &channel, frame) {
                 Err(cause) => run.log().skipped(origin.peer, cause),
                 Ok(reply) if is_reply_channel(&reply.channel) => route(run, origin, reply).await,
-                Ok(message) => {
-                    let place = read_ahead.reserve(message.bytes).await;
-                    let _ = line.send((message, place));
+                Ok(message) => return Some((message, (source, large))),
+            }
+        }
+    });
+    let mut messages = pin!(messages.fuse());
+    let (mut ahead, mut ahead_bytes) = (VecDeque::<Arrival>::new(), 0);
+    loop {
+        let message = match ahead.pop_front() {
+            Some(message) => {
+                ahead_bytes -= message.bytes;
+                message
+            }
+            None => match messages.next().await {
+                Some(message) => message,
+                None => return,
+            },
+        };
+        let mut routed = pin!(route(run, origin, message));
+        loop {
+            let has_room = ahead.len() < READ_AHEAD_MESSAGES && ahead_bytes < READ_AHEAD_BYTES;
+            tokio::select! {
+                biased;
+                () = &mut routed => break,
+                Some(message) = messages.next(), if has_room => {
+                    ahead_bytes += message.bytes;
+                    ahead.push_back(message);
                 }
             }
         }
-    };
-    let hand_on = async {
-        while let Some((message, _place)) = in_line.recv().await {
-            route(run, origin, message).await;
-        }
-    };
-    tokio::join!(sort, hand_on);
+    }
 }
 
 async fn next(

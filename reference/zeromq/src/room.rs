@@ -32,12 +32,21 @@ impl Room {
     /// Waits in turn. A message that is larger than the room waits until it has it to itself.
     pub async fn reserve(&self, bytes: usize) -> Place {
         let units = bytes.div_ceil(UNIT).min(self.all_units) as u32;
-        // Neither semaphore is ever closed.
-        let message = self.messages.clone().acquire_owned().await.ok();
-        let units = self.units.clone().acquire_many_owned(units).await.ok();
         Place {
-            _permits: [message, units],
+            _permits: [
+                take(&self.messages, 1).await,
+                take(&self.units, units).await,
+            ],
         }
+    }
+}
+
+/// Always some, since no semaphore here is ever closed.
+async fn take(from: &Arc<Semaphore>, count: u32) -> Option<OwnedSemaphorePermit> {
+    // Waiting uses up the task's budget even where there is no wait, which cuts its batches short.
+    match from.clone().try_acquire_many_owned(count) {
+        Ok(permit) => Some(permit),
+        Err(_) => from.clone().acquire_many_owned(count).await.ok(),
     }
 }
 
