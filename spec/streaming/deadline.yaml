@@ -5,10 +5,14 @@ nodes:
   server: { handles: [feed] }
   caller: { sends: [feed] }
 steps:
-  - send: { from: caller, channel: feed, id: s1, timeout: 3s }
-  - yield: { id: s1, count: 2 }
+  - send: { from: caller, channel: feed, id: s1, timeout: 8s }
+  - yield: { id: s1, count: 1 }
+  - running: { id: s1 }
+    throughout: 4s
+  # A timeout that began again with each item would run out 8 s from here.
+  - yield: { id: s1, count: 1 }
   - outcome: { id: s1, is: timeout }
-    not_before: 3s
-    within: 8s
+    not_before: 8s
+    within: 7s
   - cancelled: { id: s1 }
     within: 5s

@@ -1,4 +1,4 @@
-name: a stream that loses its connection, and with it some items, fails
+name: a stream that loses its connection for good fails
 requirements: [STREAM-5]
 examples:
   to-the-server: { needs: [direct], behind: server }

@@ -2,7 +2,7 @@ name: a stream with nothing to say, and one with a paused reader, outlast the pa
 requirements: [STREAM-1, STREAM-7]
 examples:
   idle-handler: { paused: false, count: 1 }
-  paused-reader: { paused: true, count: 100 }
+  paused-reader: { paused: true, count: 1000 }
 channels: { feed: stream }
 nodes:
   server: { handles: [feed] }

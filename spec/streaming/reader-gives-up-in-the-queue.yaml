@@ -1,5 +1,5 @@
 name: a stream that is given up while its request waits is cancelled when it begins
-requirements: [STREAM-9]
+requirements: [STREAM-15]
 needs: [queues]
 channels: { feed: stream }
 nodes:

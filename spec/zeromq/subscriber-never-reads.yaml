@@ -8,4 +8,4 @@ steps:
   - peer: { node: server, id: reader, socket: publisher, does: listens }
   - send: { from: server, channel: prices, id: m1..100, padding: 900000 }
   - received: { id: reader, count: 100 }
-  - logged: { node: server, mentions: [event_id=1701] }
+  - logged: { node: server, mentions: [event_id=1701, disconnected] }

@@ -235,6 +235,7 @@ impl FaultySubscription {
                 garbled
                     .headers
                     .set(header::STREAM_CREDIT, u64::MAX.to_string());
+                garbled.headers.remove(header::STREAM_CREDIT_BYTES);
             }
             TransportFault::DropsCancellations => {
                 drop(garbled.headers.remove(header::STREAM_CANCEL))

@@ -17,6 +17,7 @@ mod builder;
 mod bus;
 mod context;
 mod contract;
+mod credit;
 mod endpoint;
 mod error;
 mod health;

@@ -10,8 +10,9 @@ pub(crate) struct Pulse {
 
 impl Pulse {
     const BEATS: u32 = 4;
-    /// So that no caller can have a server do nothing but beat.
+    /// The caller chooses, and must not have a server do nothing but beat, or wait without end.
     const SHORTEST: Duration = Duration::from_millis(100);
+    const LONGEST: Duration = Duration::from_secs(300);
 
     pub fn new(patience: Duration) -> Self {
         let period = Self::period(patience);
@@ -25,7 +26,7 @@ impl Pulse {
     }
 
     pub fn period(patience: Duration) -> Duration {
-        patience.clamp(Self::SHORTEST, crate::Settings::LONGEST) / Self::BEATS
+        patience.clamp(Self::SHORTEST, Self::LONGEST) / Self::BEATS
     }
 
     pub fn heard(&mut self) {

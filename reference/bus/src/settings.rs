@@ -17,7 +17,8 @@ pub struct Settings {
     /// Default: 30 s.
     pub request_timeout: Duration,
     /// How long either end of a stream over queues may be silent before the other gives it up. Both
-    /// go by the caller's setting, and speak four times as often. Default: 30 s.
+    /// go by the caller's setting, kept between 100 ms and 5 min, and speak four times as often.
+    /// Default: 30 s.
     pub stream_patience: Duration,
     /// How long a sender waits for a confirmation. Default: 30 s.
     pub send_timeout: Duration,

@@ -44,6 +44,7 @@ impl Feed for Source {
 
     async fn pages(&self, _: Context, bytes: usize, items: Items<String>) -> Result<(), Error> {
         let page = "x".repeat(bytes);
+        items.send(&"contents".to_owned()).await?;
         loop {
             items.send(&page).await?;
             self.sent.fetch_add(1, Ordering::Relaxed);
@@ -83,7 +84,7 @@ async fn a_long_stream_arrives_in_order() {
 
 #[tokio::test(start_paused = true)]
 async fn the_window_is_narrow_for_large_items_and_wide_for_small_ones() {
-    for (bytes, expected) in [(10, 200..300), (1 << 20, 16..40)] {
+    for (bytes, expected) in [(10, 200..300), (1 << 20, 4..25)] {
         let (_bus, feed, source) = started().await;
         let _unread = feed.pages(&bytes).await.unwrap();
         tokio::time::sleep(Duration::from_secs(20)).await;

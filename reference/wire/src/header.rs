@@ -26,6 +26,8 @@ pub const STREAM_SEQ: &str = "cl-stream-seq";
 pub const STREAM_COUNT: &str = "cl-stream-count";
 /// How many items in all the caller of a stream will take so far.
 pub const STREAM_CREDIT: &str = "cl-stream-credit";
+/// How many bytes of bodies in all it will take, but for the item that crosses that mark.
+pub const STREAM_CREDIT_BYTES: &str = "cl-stream-credit-bytes";
 /// After how many milliseconds of silence each end of a stream gives the other up.
 pub const STREAM_PATIENCE: &str = "cl-stream-patience";
 /// Marks a server's notice, and holds the correlation id for credit and cancellation.

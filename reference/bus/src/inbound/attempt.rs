@@ -276,7 +276,7 @@ impl Job<'_> {
     }
 
     /// Only a call that awaits a reply has one.
-    fn deadline(&self) -> Option<SystemTime> {
+    pub fn deadline(&self) -> Option<SystemTime> {
         let awaited = self.handler.operation.kind.awaits_reply();
         timestamp::parse(
             self.envelope

@@ -6,10 +6,11 @@ use busproof_wire::{Bytes, Envelope, Fault, Text, header, new_id};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::{Failure, ITEMS_AHEAD, Job};
+use crate::credit::Credit;
 use crate::log;
 use crate::outbound::{Inbox, ReturnAddress};
 use crate::pulse::Pulse;
@@ -25,11 +26,16 @@ pub(super) async fn serve(
     gone: &CancellationToken,
 ) -> Result<u64, Fault> {
     let (items, mut yielded) = mpsc::channel(ITEMS_AHEAD);
+    // A caller that gives neither credit nor a deadline could go, and nothing would tell.
+    let untethered = Credit::of(job.envelope).is_none() && job.deadline().is_none();
     let forwarded = async {
         let forwarded = tokio::select! {
             biased;
             forwarded = forward(job, caller, &mut yielded) => forwarded,
             why = job.unwanted() => Err(why.into_fault()),
+            () = sleep(job.run.settings().request_timeout), if untethered => {
+                Err(Fault::deadline_exceeded())
+            }
         };
         forwarded.inspect_err(|_| gone.cancel())
     };
@@ -41,7 +47,7 @@ pub(super) async fn serve(
 struct Control<'r> {
     /// Names this run of the handler, since a request that is delivered again has another.
     run: Text,
-    credit: u64,
+    credit: Credit,
     inbox: Inbox<'r>,
     pulse: Pulse,
 }
@@ -52,28 +58,32 @@ async fn forward(
     yielded: &mut mpsc::Receiver<Bytes>,
 ) -> Result<u64, Fault> {
     let mut control = Control::of(job)?;
-    let send = async |envelope| {
+    let send = async |envelope: Envelope| {
+        let is_item = envelope.message_type().is_some();
         let deadline = Instant::now() + job.run.settings().send_timeout;
         let link = &job.run.core.wiring.links[job.link];
-        link.send(&caller.message(envelope), deadline).await
+        let sent = link.send(&caller.message(envelope), deadline).await;
+        // The next notice says all that a lost one did.
+        sent.err().filter(|_| is_item)
     };
     let mut under_way = FuturesUnordered::new();
     under_way.extend(control.iter().map(|c| send(c.notice(job, caller, 0))));
-    let (mut count, mut next, mut ended) = (0, None, false);
+    let (mut sent, mut next, mut ended) = (Credit::default(), None::<Bytes>, false);
     while !ended || !under_way.is_empty() {
-        let allowed = control.as_ref().is_none_or(|c| count < c.credit);
+        let allowed = control.as_ref().is_none_or(|c| c.credit.exceeds(sent));
         if let Some(item) = next.take_if(|_| allowed && under_way.len() < IN_FLIGHT) {
-            under_way.push(send(Envelope::stream_item(caller.id(), count, item)));
-            count += 1;
+            let number = sent.items;
+            sent.count(&item);
+            under_way.push(send(Envelope::stream_item(caller.id(), number, item)));
         }
         tokio::select! {
             biased;
             Some(beat) = async { Some(control.as_mut()?.listen().await) } => {
                 if let (true, Some(control)) = (beat?, &control) {
-                    under_way.push(send(control.notice(job, caller, count)));
+                    under_way.push(send(control.notice(job, caller, sent.items)));
                 }
             }
-            Some(sent) = under_way.next() => if let Err(error) = sent {
+            Some(failure) = under_way.next() => if let Some(error) = failure {
                 // Dropping the sends before it would take their items back.
                 under_way.count().await;
                 return Err(undeliverable(job, &error));
@@ -84,12 +94,12 @@ async fn forward(
             }
         }
     }
-    Ok(count)
+    Ok(sent.items)
 }
 
 impl<'r> Control<'r> {
     fn of(job: &Job<'r>) -> Result<Option<Self>, Fault> {
-        let Some(credit) = job.envelope.number(header::STREAM_CREDIT) else {
+        let Some(credit) = Credit::of(job.envelope) else {
             return Ok(None);
         };
         let patience = job.envelope.number(header::STREAM_PATIENCE);
@@ -110,8 +120,8 @@ impl<'r> Control<'r> {
             biased;
             word = self.inbox.next() => {
                 let word = word.filter(|word| word.headers.get(header::STREAM_CANCEL).is_none());
-                let credit = word.ok_or_else(Fault::stream_interrupted)?.number(header::STREAM_CREDIT);
-                self.credit = self.credit.max(credit.unwrap_or_default());
+                let grant = Credit::of(&*word.ok_or_else(Fault::stream_interrupted)?);
+                self.credit.raise(grant.unwrap_or_default());
                 self.pulse.heard();
                 Ok(false)
             }

@@ -65,12 +65,13 @@ impl Route {
     pub(super) fn message(&self, own_headers: &Headers, body: Bytes) -> Outgoing {
         /// A handler that passes its own message's headers on must not pass these, nor the record
         /// of a replayed dead letter, which would aim the new message at one group.
-        const OF_ONE_MESSAGE: [&str; 6] = [
+        const OF_ONE_MESSAGE: [&str; 7] = [
             header::METHOD,
             header::CORRELATION_ID,
             header::REPLY_TO,
             header::DEADLINE,
             header::STREAM_CREDIT,
+            header::STREAM_CREDIT_BYTES,
             header::STREAM_PATIENCE,
         ];
         let operation = &self.operation;

@@ -98,7 +98,7 @@ fn stream<'a>(
     if let Kind::Request(reply) = otherwise {
         problems.report(
             reply,
-            "a stream's reply is its items; return `Result<(), _>`",
+            "a method that takes `Items` is a stream, whose reply is those; return `Result<(), _>`, or take a payload of that name under an alias",
         );
     } else if let Some(flag) = &options.acknowledged {
         problems.report(flag, "a stream is always answered; remove `acknowledged`");

@@ -3,22 +3,28 @@
 use std::collections::VecDeque;
 use std::convert::Infallible;
 
-use busproof_wire::{Bytes, Envelope, header};
+use busproof_wire::{Bytes, Envelope, Headers, header};
 use futures_util::future::join_all;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, timeout};
 
 use super::{Sequence, interrupted};
 use crate::Error;
+use crate::credit::Credit;
 use crate::lifecycle::Run;
 use crate::outbound::{Inbox, ReturnAddress};
 use crate::pulse::Pulse;
 use crate::transport::Outgoing;
 
-/// The credit with which a stream begins, before the size of its items is known.
-const FIRST_WINDOW: u64 = 16;
-const WIDEST_WINDOW: u64 = 256;
-const WINDOW_BYTES: u64 = 4 << 20;
+/// How far the server may be ahead of the reader. It gets more once half of that has been read.
+const WINDOW: Credit = Credit {
+    items: 256,
+    bytes: 4 << 20,
+};
+const HALF_WINDOW: Credit = Credit {
+    items: WINDOW.items / 2,
+    bytes: WINDOW.bytes / 2,
+};
 /// What a server that knows no credit may send ahead of the reader.
 const MAX_BACKLOG: usize = 10_000;
 const MAX_BACKLOG_BYTES: usize = 64 << 20;
@@ -33,8 +39,8 @@ pub(in crate::outbound) struct Queued<'r> {
     over: bool,
     backlog: VecDeque<Bytes>,
     backlog_bytes: usize,
-    largest: usize,
-    granted: u64,
+    read: Credit,
+    granted: Credit,
 }
 
 /// The way to the server.
@@ -50,7 +56,7 @@ impl<'r> Queued<'r> {
         let patience = run.settings().stream_patience.as_millis();
         let headers = &mut request.headers;
         headers.set(header::REPLY_TO, run.replies.channel(link));
-        headers.set(header::STREAM_CREDIT, FIRST_WINDOW.to_string());
+        WINDOW.write(headers);
         headers.set(header::STREAM_PATIENCE, patience.to_string());
         let id = request.correlation_id().cloned().unwrap_or_default();
         Ok(Self {
@@ -61,8 +67,8 @@ impl<'r> Queued<'r> {
             over: true,
             backlog: VecDeque::new(),
             backlog_bytes: 0,
-            largest: 1,
-            granted: FIRST_WINDOW,
+            read: Credit::default(),
+            granted: WINDOW,
         })
     }
 
@@ -93,7 +99,7 @@ impl<'r> Queued<'r> {
     async fn receive(
         &mut self,
         items: &mpsc::Sender<Bytes>,
-        credit: watch::Sender<Option<(ReturnAddress, u64)>>,
+        credit: watch::Sender<Option<(ReturnAddress, Credit)>>,
     ) -> Result<(), Error> {
         let mut pulse = Pulse::new(self.line.run.settings().stream_patience);
         loop {
@@ -103,6 +109,7 @@ impl<'r> Queued<'r> {
                 Ok(room) = items.reserve(), if !self.backlog.is_empty() => {
                     let item = self.backlog.pop_front().unwrap_or_default();
                     self.backlog_bytes -= item.len();
+                    self.read.count(&item);
                     room.send(item);
                 }
                 envelope = self.inbox.next() => {
@@ -134,14 +141,12 @@ impl<'r> Queued<'r> {
         let Some(item) = self.sequence.read(envelope)? else {
             return Ok(false);
         };
-        self.largest = self.largest.max(item.len());
+        if self.backlog.len() >= MAX_BACKLOG || self.backlog_bytes >= MAX_BACKLOG_BYTES {
+            return Err(overrun());
+        }
         self.backlog_bytes += item.len();
         self.backlog.push_back(item);
-        let full = self.backlog.len() > MAX_BACKLOG || self.backlog_bytes > MAX_BACKLOG_BYTES;
-        match full && self.sequence.received > self.granted {
-            true => Err(overrun()),
-            false => Ok(true),
-        }
+        Ok(true)
     }
 
     /// Whether `envelope` is a server's notice.
@@ -153,13 +158,10 @@ impl<'r> Queued<'r> {
         run.is_some()
     }
 
-    /// Grants more once half of the window has been read. Large items get a narrow one.
     fn widen(&mut self) -> bool {
-        let window = (WINDOW_BYTES / self.largest as u64).clamp(2, WIDEST_WINDOW);
-        let read = self.sequence.received - self.backlog.len() as u64;
-        let due = read > 0 && read + window >= self.granted + window / 2;
+        let due = !self.granted.exceeds(self.read.plus(HALF_WINDOW));
         if due {
-            self.granted = read + window;
+            self.granted = self.read.plus(WINDOW);
         }
         due
     }
@@ -185,8 +187,8 @@ impl<'r> Queued<'r> {
     /// Tells the handler, unless it has ended. If that is lost, the silence tells it.
     pub async fn cancel(&self) {
         let servers = self.servers.iter().filter(|_| !self.over);
-        let told =
-            servers.map(|server| self.line.tell(server, header::STREAM_CANCEL, "true".into()));
+        let cancel = |headers: &mut Headers| headers.set(header::STREAM_CANCEL, "true");
+        let told = servers.map(|server| self.line.tell(server, cancel));
         join_all(told).await;
     }
 }
@@ -195,22 +197,21 @@ impl Line<'_> {
     /// Credit is a total, so saying it again at each beat also mends a message that was lost.
     async fn keep_granting(
         self,
-        mut grants: watch::Receiver<Option<(ReturnAddress, u64)>>,
+        mut grants: watch::Receiver<Option<(ReturnAddress, Credit)>>,
     ) -> Infallible {
         let beat = Pulse::period(self.run.settings().stream_patience);
         while !matches!(timeout(beat, grants.changed()).await, Ok(Err(_))) {
             let grant = grants.borrow_and_update().clone();
             if let Some((server, credit)) = grant {
-                self.tell(&server, header::STREAM_CREDIT, credit.to_string())
-                    .await;
+                self.tell(&server, |headers| credit.write(headers)).await;
             }
         }
         std::future::pending().await
     }
 
-    async fn tell(self, server: &ReturnAddress, name: &'static str, value: String) {
+    async fn tell(self, server: &ReturnAddress, say: impl FnOnce(&mut Headers)) {
         let mut word = Envelope::correlated(server.id());
-        word.headers.set(name, value);
+        say(&mut word.headers);
         let deadline = Instant::now() + Pulse::period(self.run.settings().stream_patience);
         let link = &self.run.core.wiring.links[self.link];
         if let Err(error) = link.send(&server.message(word), deadline).await {
