@@ -118,3 +118,26 @@ impl Link {
         self.queue.lock().closed
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::pin::pin;
+
+    use futures_util::poll;
+
+    use super::Lane;
+
+    /// From outside, a send that waits for room looks like one that waits to be written.
+    #[tokio::test]
+    async fn a_lane_admits_no_more_than_its_messages_or_its_bytes() {
+        for (messages, bytes) in [(2, usize::MAX), (usize::MAX, 2048)] {
+            let lane = Lane::new(messages, bytes);
+            let first = lane.admit(1024).await.1;
+            let _second = lane.admit(1024).await.1;
+            let mut third = pin!(lane.admit(1));
+            assert!(poll!(&mut third).is_pending());
+            drop(first);
+            assert!(poll!(&mut third).is_ready());
+        }
+    }
+}

@@ -205,8 +205,8 @@ async fn peers_are_bounded() {
         .await;
     log.expect(1701, "max_peers").await;
     drop(first);
-    let _second = server.client().await;
-    _second.send(&event("m", 0)).await;
+    let second = server.client().await;
+    second.send(&event("m", 0)).await;
     assert_eq!(server.take_id().await, "m");
 }
 

@@ -101,7 +101,6 @@ async fn the_first_send_after_each_restart_arrives() {
     let transport = ZeroMq::bind(options(ports.addresses));
     for round in ["1", "2", "3"] {
         transport.open(&usage("in")).await.unwrap();
-        // Sent before the server has subscribed, too.
         client.send(&event(round, 0)).await;
         let inbox = transport.subscribe(&spec("in")).await.unwrap();
         let mut server = Node {

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use busproof::transport::{Intent, Sender, Subscriber};
+use busproof::transport::{Intent, Sender, Subscriber, Transport};
 use busproof::wire::{DeadLetter, DeadLetterCategory, header};
+use busproof_zeromq::ZeroMq;
 use tokio::time::timeout;
 
 use crate::peer::Peer;
@@ -176,4 +177,19 @@ async fn a_client_can_subscribe_after_it_has_connected() {
         .send(&outgoing("later", Intent::Command, envelope("m", "")))
         .await;
     assert_eq!(id(next(&mut *later).await.envelope.as_ref().unwrap()), "m");
+}
+
+#[tokio::test]
+async fn what_arrives_between_open_and_subscribe_is_kept() {
+    let server = ZeroMq::bind(any_ports());
+    server.open(&usage("in")).await.unwrap();
+    let mut peer = Peer::dealer(server.bound_endpoints().unwrap(), "").await;
+    peer.send("in", &envelope("early", "")).await;
+    peer.send("absent", &request("sentinel", REPLIES)).await;
+    fault(&mut peer).await;
+    let mut inbox = server.subscribe(&spec("in")).await.unwrap();
+    assert_eq!(
+        id(next(&mut *inbox).await.envelope.as_ref().unwrap()),
+        "early"
+    );
 }
