@@ -70,13 +70,41 @@ fn no_transport_depends_on_another() {
         "busproof-macros",
         "busproof-wire",
     ]);
-    let transports = &names_under("reference") - &core;
+    let examples = names_under("reference/examples");
+    let beyond_core = &names_under("reference") - &core;
     for package in members_under("reference") {
+        let forbidden = match examples.contains(package.name.as_str()) {
+            true => &examples,
+            false => &beyond_core,
+        };
         assert_eq!(
-            &dependencies(package) & &transports,
+            &dependencies(package) & forbidden,
             [].into(),
             "{}",
             package.name
+        );
+    }
+}
+
+#[test]
+fn a_transport_has_its_protocol_library_to_itself() {
+    let libraries = [
+        ("lapin", "busproof-rabbitmq"),
+        ("rdkafka", "busproof-kafka"),
+        ("rmcp", "busproof-mcp"),
+        ("tonic", "busproof-grpc"),
+        ("zeromq", "busproof-zeromq"),
+    ];
+    let examples = names_under("reference/examples");
+    for (library, transport) in libraries {
+        let users = members_under("reference")
+            .into_iter()
+            .filter(|package| dependencies(package).contains(library))
+            .map(|package| package.name.as_str());
+        assert_eq!(
+            &BTreeSet::from_iter(users) - &examples,
+            [transport].into(),
+            "{library}"
         );
     }
 }

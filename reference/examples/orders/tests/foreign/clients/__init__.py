@@ -1,0 +1,1 @@
+"""Clients of the orders service, written from docs/wire.md. They share no code with busproof."""
