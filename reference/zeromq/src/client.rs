@@ -8,6 +8,7 @@ use tokio::net::TcpStream;
 use tokio::sync::oneshot;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
 
 use crate::connection::Connection;
 use crate::endpoint::Endpoint;
@@ -16,9 +17,8 @@ use crate::outbound::client_identity;
 use crate::run::Run;
 use crate::socket::Role;
 
-/// How long the DEALER waits for the SUB, so that what the server publishes in answer to a first
-/// message finds the subscription in place.
-const HEAD_START: Duration = Duration::from_millis(500);
+/// How long either socket waits for the other's attempt to connect.
+const TURN: Duration = Duration::from_millis(500);
 
 pub(crate) async fn stay_connected(
     run: Arc<Run>,
@@ -30,21 +30,31 @@ pub(crate) async fn stay_connected(
     let rounds = async {
         let (mut subscriber, mut dealer) = (None, None);
         for round in 0u64.. {
-            if is_down(&subscriber) {
-                let (trying, tried) = oneshot::channel();
-                let task = attend(
-                    run.clone(),
-                    Role::Subscriber,
-                    publisher.clone(),
-                    Some(trying),
-                );
-                subscriber = Some(connections.spawn(task));
-                let _ = timeout(HEAD_START, tried).await;
+            // The DEALER connects first and speaks last. A server that it has found has bound its
+            // publisher too, so what that publishes in answer to a first message is not missed.
+            let subscribed = run.ended.child_token();
+            for (task, role, server) in [
+                (
+                    &mut dealer,
+                    Role::Dealer(client_identity(&secret, round)),
+                    &router,
+                ),
+                (&mut subscriber, Role::Subscriber, &publisher),
+            ] {
+                if is_down(task) {
+                    let (trying, tried) = oneshot::channel();
+                    let attending = attend(
+                        run.clone(),
+                        role,
+                        server.clone(),
+                        trying,
+                        subscribed.clone(),
+                    );
+                    *task = Some(connections.spawn(attending));
+                    let _ = timeout(TURN, tried).await;
+                }
             }
-            if is_down(&dealer) {
-                let role = Role::Dealer(client_identity(&secret, round));
-                dealer = Some(connections.spawn(attend(run.clone(), role, router.clone(), None)));
-            }
+            subscribed.cancel();
             connections.join_next().await;
             sleep(run.options().recovery_interval).await;
             while connections.try_join_next().is_some() {}
@@ -54,12 +64,21 @@ pub(crate) async fn stay_connected(
     connections
 }
 
-/// `trying` is dropped once the connection is made or has failed.
-async fn attend(run: Arc<Run>, role: Role, server: Endpoint, trying: Option<oneshot::Sender<()>>) {
+/// `trying` is dropped once the connection is made or has failed. It is used from `go` on.
+async fn attend(
+    run: Arc<Run>,
+    role: Role,
+    server: Endpoint,
+    trying: oneshot::Sender<()>,
+    go: CancellationToken,
+) {
     let made = Connection::establish(&run, role, TcpStream::connect(server.address())).await;
     drop(trying);
     let hangup = match made {
-        Ok(connection) => connection.serve(&run).await,
+        Ok(connection) => {
+            go.cancelled().await;
+            connection.serve(&run).await
+        }
         Err(hangup) => hangup,
     };
     match hangup {

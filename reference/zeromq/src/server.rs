@@ -33,7 +33,7 @@ impl Listeners {
                 TransportError::caused_by(TransportErrorKind::Invalid, what, &error)
             })
         };
-        // The publisher first, since clients connect to it first.
+        // The publisher first, so that a client which finds the router finds both.
         let (publisher, publisher_address) = bind(publisher).await?;
         let (router, router_address) = bind(router).await?;
         Ok(Self {
