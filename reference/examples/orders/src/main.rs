@@ -105,7 +105,8 @@ async fn run(flags: Flags) -> Result<(), Box<dyn Error>> {
 
 fn log_to_stderr() -> Result<(), String> {
     let filter = std::env::var("RUST_LOG").ok().filter(|set| !set.is_empty());
-    let filter = filter.as_deref().unwrap_or("info,rmcp=warn");
+    // lapin repeats the errors that the transport reports, and rmcp logs every request.
+    let filter = filter.as_deref().unwrap_or("info,lapin=off,rmcp=warn");
     let filter: Targets = filter.parse().map_err(|why| format!("RUST_LOG: {why}"))?;
     let stderr = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
     tracing_subscriber::registry()

@@ -149,7 +149,9 @@ class Calls:
     )
     def test_an_invalid_order_is_refused_and_not_stored(self, client, changes, key):
         order = new_order(**changes)
-        assert_invalid(fault_of(place, client, order), key)
+        assert_invalid(fault := fault_of(place, client, order), key)
+        [member] = changes
+        assert member == key or member in fault.details[key]
         assert fault_of(get, client, order["Id"]).code == "order_not_found"
 
     @cases(
@@ -258,6 +260,7 @@ class BrokerCalls(RawCalls):
         letter = parked_events.take(with_id(event.headers["cl-message-id"]))
         assert letter.body == event.body
         self.assert_parked_at_once(letter, "unreadable")
+        assert "body" in letter.headers["cl-dead-letter-error"]
         self.assert_handles_events(service, client)
 
     def test_an_event_of_another_type_is_parked(self, service, client, parked_events):

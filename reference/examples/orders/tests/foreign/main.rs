@@ -19,15 +19,16 @@ import importlib.util, sys
 needed = 'confluent_kafka grpc grpc_health mcp pika pytest pytest_timeout zmq'.split()
 sys.exit(', '.join(name for name in needed if not importlib.util.find_spec(name)) or None)";
 
-/// The slowest come first. All use curl, if only to ask whether the service is ready.
+/// All use curl, if only to ask whether the service is ready. `together` is last, since it has to
+/// wait for its turn on both brokers.
 const SUITES: [(&str, &[BrokerKind]); 7] = [
     ("kafka", &[Kafka]),
     ("rabbitmq", &[RabbitMq]),
-    ("together", &[RabbitMq, Kafka]),
     ("mcp", &[]),
     ("curl", &[]),
     ("grpc", &[]),
     ("zeromq", &[]),
+    ("together", &[RabbitMq, Kafka]),
 ];
 
 fn main() {
