@@ -7,6 +7,8 @@ use tonic::Status;
 use tonic::codec::{BufferSettings, DecodeBuf, Decoder, EncodeBuf, Encoder};
 
 pub(crate) const MEDIA_TYPE: HeaderValue = HeaderValue::from_static("application/grpc");
+/// Messages that are ready share a write, until it has this size.
+pub(crate) const WRITE_BYTES: usize = 32 << 10;
 
 /// Whether the content type is gRPC's, with any subtype. gRPC-Web frames its trailers otherwise.
 pub(crate) fn is_grpc(headers: &HeaderMap) -> bool {
@@ -21,7 +23,7 @@ pub(crate) struct Raw;
 impl Raw {
     /// Each call allocates its buffers anew, and most messages are small.
     fn buffers() -> BufferSettings {
-        BufferSettings::new(1 << 10, 32 << 10)
+        BufferSettings::new(1 << 10, WRITE_BYTES)
     }
 }
 

@@ -1,3 +1,4 @@
+mod batch;
 mod call;
 mod refusal;
 mod routing;

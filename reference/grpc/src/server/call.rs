@@ -20,6 +20,7 @@ use http::{Method, StatusCode};
 use tonic::codec::EncodeBody;
 use tonic::{Code, Status, Streaming};
 
+use super::batch::batched;
 use super::{GrpcServer, refusal, routing};
 use crate::framing::{self, Raw};
 use crate::timeout;
@@ -60,7 +61,8 @@ async fn answer(server: &GrpcServer, request: Request) -> Result<Response, Statu
     let answer = match routed {
         Ok(routed) if head.uri.path() == crate::SERVER_STREAM => {
             let items = routed.stream(request, head.extensions);
-            return Ok(respond(frames(server.codec, items, correlation_id)));
+            let frames = frames(server.codec, items, correlation_id);
+            return Ok(respond(batched(frames)));
         }
         Ok(routed) => routed.dispatch(request, head.extensions).await,
         Err(fault) => Err(fault),
