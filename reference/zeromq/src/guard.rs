@@ -34,32 +34,35 @@ pub(crate) struct LargeFrame {
 /// Bounds the big frames that all connections together have read, or begun to, and not yet queued.
 pub(crate) struct Budget {
     messages: Room,
+    /// Apart, since a few of these fill a room.
+    huge: Room,
     /// Apart, since messages may be waiting for a handler that waits for a reply.
     replies: Room,
 }
 
 impl Budget {
+    /// What a connection reads of a frame before it needs a share. An announcement costs its
+    /// sender nothing, and so must earn it nothing.
     const FREE_BYTES: usize = 256 << 10;
+    const HUGE_BYTES: usize = 4 << 20;
     const LARGEST_FRAMES: usize = 4;
 
     pub fn new(frame_bytes: usize) -> Self {
         let room = || Room::new(usize::MAX, frame_bytes.saturating_mul(Self::LARGEST_FRAMES));
         Self {
             messages: room(),
+            huge: room(),
             replies: room(),
         }
     }
 
-    async fn share(&self, bytes: usize, is_reply: bool) -> Option<Place> {
-        let room = if is_reply {
-            &self.replies
-        } else {
-            &self.messages
+    async fn share(&self, bytes: usize, is_reply: bool) -> Place {
+        let room = match (is_reply, bytes > Self::HUGE_BYTES) {
+            (true, _) => &self.replies,
+            (false, true) => &self.huge,
+            (false, false) => &self.messages,
         };
-        match bytes > Self::FREE_BYTES {
-            true => Some(room.reserve(bytes).await),
-            false => None,
-        }
+        room.reserve(bytes).await
     }
 }
 

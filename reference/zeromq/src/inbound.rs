@@ -75,7 +75,12 @@ pub(crate) async fn deliver(
                 None => return,
             },
         };
-        let mut routed = pin!(route(run, origin, message));
+        let mut routed = pin!(async {
+            if *origin.role == Role::Router {
+                origin.link.caught_up().await;
+            }
+            route(run, origin, message).await;
+        });
         loop {
             let has_room = ahead.len() < READ_AHEAD_MESSAGES && ahead_bytes < READ_AHEAD_BYTES;
             tokio::select! {
@@ -117,7 +122,8 @@ fn decode(
     let envelope =
         envelope.map_err(|error| format!("on {channel:?}, it cannot be decoded: {error}"))?;
     if let Some(reply_channel) = envelope.reply_channel() {
-        run.routes.claim(reply_channel, origin.link)?;
+        run.routes
+            .claim(reply_channel, origin.link, is_request(&envelope))?;
     }
     Ok(Arrival {
         channel: channel.into(),

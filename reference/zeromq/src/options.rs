@@ -29,7 +29,7 @@ pub struct ZeroMqOptions {
     /// How long a server waits for a peer that reads nothing, or that stops in the middle of a
     /// large message, before it disconnects the peer. Default: 5 s.
     pub stall_timeout: Duration,
-    /// How long `close` waits for pending sends. Default: 1 s.
+    /// How long `close` waits for pending sends and replies. Default: 10 s.
     pub linger: Duration,
     /// How many connections each of a server's endpoints takes. Default: 256.
     pub max_peers: usize,
@@ -56,7 +56,7 @@ impl ZeroMqOptions {
             recovery_interval: Duration::from_secs(1),
             handshake_timeout: Duration::from_secs(5),
             stall_timeout: Duration::from_secs(5),
-            linger: Duration::from_secs(1),
+            linger: Duration::from_secs(10),
             max_peers: 256,
             dead_letter_capacity: 1_000,
             dead_letter_bytes: 64 << 20,

@@ -15,6 +15,7 @@ pub(crate) use link::Link;
 pub(crate) use parcel::Parcel;
 use parcel::{Progress, Receipt};
 pub(crate) use reply_table::client_identity;
+use routes::Route;
 pub(crate) use routes::Routes;
 use tokio::sync::oneshot;
 
@@ -35,9 +36,24 @@ pub(crate) async fn send(run: &Run, message: &Outgoing) -> Result<(), TransportE
     let _pending = run.sends.token();
     let channel = &message.channel;
     let frame = encode(run, channel, &message.envelope)?;
-    let Some(route) = run.routes.find(channel, message.intent) else {
+    let last = message.envelope.is_last_answer();
+    let Some(route) = run.routes.find(channel, message.intent, last) else {
         return Ok(());
     };
+    // Its request takes one of a subscription's few places meanwhile, which all clients need.
+    if let (true, Route::Caller(_)) = (last, &route)
+        && let Some(place) = run.routes.unawaited.reserve_now(frame.len())
+    {
+        let receipt = Receipt::Closer { _pending };
+        route.post(Parcel::new(
+            channel,
+            frame,
+            Arc::default(),
+            Some(place),
+            receipt,
+        ));
+        return Ok(());
+    }
     let (withdrawal, mut recipients) = (Withdrawal(Arc::default()), 0);
     let queued_and_done = async {
         let (receipt, done) = oneshot::channel();
@@ -98,16 +114,12 @@ pub(crate) fn refuse_now(run: &Run, request: &Envelope, fault: Fault) {
     }
 }
 
-fn refusal<'r>(
-    run: &'r Run,
-    request: &Envelope,
-    fault: Fault,
-) -> Option<(routes::Route<'r>, Parcel)> {
+fn refusal<'r>(run: &'r Run, request: &Envelope, fault: Fault) -> Option<(Route<'r>, Parcel)> {
     run.ensure_alive().ok()?;
     let channel = request.reply_channel()?;
     let answer = Envelope::reply(request.correlation_id().cloned(), Err(fault));
     let frame = encode(run, channel, &answer).ok()?;
-    let route = run.routes.find(channel, Intent::Reply)?;
+    let route = run.routes.find(channel, Intent::Reply, true)?;
     let receipt = Receipt::Closer {
         _pending: run.sends.token(),
     };

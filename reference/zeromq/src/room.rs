@@ -31,13 +31,28 @@ impl Room {
 
     /// Waits in turn. A message that is larger than the room waits until it has it to itself.
     pub async fn reserve(&self, bytes: usize) -> Place {
-        let units = bytes.div_ceil(UNIT).min(self.all_units) as u32;
+        let units = self.units_for(bytes);
         Place {
             _permits: [
                 take(&self.messages, 1).await,
                 take(&self.units, units).await,
             ],
         }
+    }
+
+    pub fn reserve_now(&self, bytes: usize) -> Option<Place> {
+        let message = self.messages.clone().try_acquire_owned().ok()?;
+        let units = self
+            .units
+            .clone()
+            .try_acquire_many_owned(self.units_for(bytes));
+        Some(Place {
+            _permits: [Some(message), Some(units.ok()?)],
+        })
+    }
+
+    fn units_for(&self, bytes: usize) -> u32 {
+        bytes.div_ceil(UNIT).min(self.all_units) as u32
     }
 }
 

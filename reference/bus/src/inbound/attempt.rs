@@ -121,7 +121,8 @@ impl Job<'_> {
             &*operation.channel,
             self.envelope.headers.get(header::MESSAGE_ID),
         );
-        let message_id = id.map(|id| &**id);
+        // A sender chooses it, and every line in the span repeats it.
+        let message_id = id.map(|id| &id[..id.floor_char_boundary(128)]);
         let span = match operation.kind {
             OperationKind::Request => {
                 tracing::info_span!("anyprotocol request", channel, %operation, message_id)

@@ -56,11 +56,29 @@ pub(super) fn decode(frame: Bytes, limits: &Limits) -> Result<Envelope, CodecErr
         .len();
     limits.check(Limit::Headers, count)?;
 
-    let frame = EnvelopeFrame::decode(frame).map_err(malformed)?;
+    let length = frame.len();
+    let mut frame = EnvelopeFrame::decode(frame).map_err(malformed)?;
+    // Sharing a frame of mostly unknown fields would keep them in memory, uncounted by any queue.
+    if frame.encoded_len() < length / 2 {
+        frame = EnvelopeFrame::decode(Bytes::from(frame.encode_to_vec())).map_err(malformed)?;
+    }
     check_version(frame.version)?;
     let mut texts = frame.headers.into_iter().flat_map(|it| [it.name, it.value]);
     let headers = header_list::read(count, limits, |_| {
         texts.next().ok_or(CodecError::Truncated(Part::Headers))
     })?;
     Ok(Envelope::new(headers, frame.body))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_envelope_does_not_keep_the_unknown_fields_of_its_frame() {
+        let padded = Bytes::from([&b"\x08\x01\x1a\x02{}\x22\x64"[..], &[0; 100]].concat());
+        let envelope = decode(padded.clone(), &Limits::default()).unwrap();
+        assert_eq!(envelope.body, "{}");
+        assert!(padded.is_unique());
+    }
 }

@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::zmtp::{self, Header, MAX_COMMAND_BYTES};
-use super::{Hangup, LargeFrame, is_large};
+use super::{Budget, Hangup, LargeFrame, is_large};
 use crate::MAX_CHANNEL_BYTES;
 use crate::inbound::Origin;
 use crate::run::Run;
@@ -184,22 +184,20 @@ impl<'c> Reader<'c> {
     async fn go_around(&mut self, channel: &[u8], length: usize) -> Result<(), Hangup> {
         self.pass_on().await?;
         let is_reply = str::from_utf8(channel).is_ok_and(is_reply_channel);
-        let share = self.run.budget.share(length, is_reply).await;
-        let mut frame = Vec::new();
-        frame.try_reserve_exact(length).map_err(Hangup::local)?;
+        let (mut frame, mut share) = (Vec::with_capacity(length.min(Budget::FREE_BYTES)), None);
         frame.put(self.unchecked.split_to(length.min(self.unchecked.len())));
+        self.read_up_to(&mut frame, length.min(Budget::FREE_BYTES))
+            .await?;
+        if frame.len() < length {
+            share = Some(self.run.budget.share(length, is_reply).await);
+            frame
+                .try_reserve_exact(length - frame.len())
+                .map_err(Hangup::local)?;
+        }
         while frame.len() < length {
-            let goal = length.min(frame.len() + STRIDE_BYTES);
-            let stride = async {
-                while frame.len() < goal {
-                    let left = length - frame.len();
-                    if self.tcp.read_buf(&mut (&mut frame).limit(left)).await? == 0 {
-                        return Err(Hangup::closed_by_peer());
-                    }
-                }
-                Ok(())
-            };
-            match self.patience.filter(|_| share.is_some()) {
+            let (patience, goal) = (self.patience, length.min(frame.len() + STRIDE_BYTES));
+            let stride = self.read_up_to(&mut frame, goal);
+            match patience {
                 Some(patience) => timeout(patience, stride).await.map_err(|_| {
                     Hangup::violation(format_args!("it stalled inside a frame of {length} bytes"))
                 })??,
@@ -210,6 +208,16 @@ impl<'c> Reader<'c> {
         let sent = self.large.send(LargeFrame { bytes, share }).await;
         sent.map_err(Hangup::local)?;
         zmtp::put_frame(&mut self.checked, channel, false);
+        Ok(())
+    }
+
+    async fn read_up_to(&mut self, frame: &mut Vec<u8>, goal: usize) -> Result<(), Hangup> {
+        while frame.len() < goal {
+            let left = goal - frame.len();
+            if self.tcp.read_buf(&mut frame.limit(left)).await? == 0 {
+                return Err(Hangup::closed_by_peer());
+            }
+        }
         Ok(())
     }
 

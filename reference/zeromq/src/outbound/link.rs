@@ -41,6 +41,7 @@ pub(crate) struct Link {
     pub(super) lane: Lane,
     queue: Mutex<Queue>,
     pushed: Notify,
+    popped: Notify,
 }
 
 /// A parcel stays here until it has been written, so that a client's next connection finds it.
@@ -49,6 +50,7 @@ struct Queue {
     parcels: VecDeque<Arc<Parcel>>,
     /// How many of them the socket has been given.
     fed: usize,
+    unawaited_bytes: usize,
     closed: bool,
 }
 
@@ -60,12 +62,14 @@ impl Link {
             lane,
             queue: Mutex::default(),
             pushed: Notify::new(),
+            popped: Notify::new(),
         })
     }
 
     pub(super) fn push(&self, parcel: &Arc<Parcel>) {
         let mut queue = self.queue.lock();
         if !queue.closed {
+            queue.unawaited_bytes += parcel.unawaited_bytes();
             queue.parcels.push_back(parcel.clone());
             drop(queue);
             self.pushed.notify_one();
@@ -94,17 +98,28 @@ impl Link {
     pub fn pop(&self) {
         let mut queue = self.queue.lock();
         queue.fed = queue.fed.saturating_sub(1);
-        let _done = queue.parcels.pop_front();
+        let done = queue.parcels.pop_front();
+        queue.unawaited_bytes -= done.as_deref().map_or(0, Parcel::unawaited_bytes);
         drop(queue);
+        self.popped.notify_one();
+    }
+
+    /// Waits while the peer is far behind with its answers. For one waiter only.
+    pub async fn caught_up(&self) {
+        const FAR_BYTES: usize = 1 << 20;
+        while self.queue.lock().unawaited_bytes > FAR_BYTES {
+            self.popped.notified().await;
+        }
     }
 
     /// Readies the queue for a new connection. A parcel that the last one began is not repeated.
     pub(super) fn rewind(&self) {
         let mut queue = self.queue.lock();
         queue.fed = 0;
-        queue
+        let begun = queue
             .parcels
             .pop_front_if(|parcel| parcel.progress.is_begun());
+        queue.unawaited_bytes -= begun.as_deref().map_or(0, Parcel::unawaited_bytes);
     }
 
     pub(super) fn close(&self) {
@@ -112,6 +127,7 @@ impl Link {
             closed: true,
             ..Queue::default()
         };
+        self.popped.notify_one();
     }
 
     pub(super) fn is_closed(&self) -> bool {

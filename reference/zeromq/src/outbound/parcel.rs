@@ -15,7 +15,7 @@ pub(crate) struct Parcel {
     pub frame: Bytes,
     pub progress: Arc<Progress>,
     pub(super) place: Option<Place>,
-    _receipt: Receipt,
+    receipt: Receipt,
 }
 
 /// Who waits for a parcel to be dropped.
@@ -38,7 +38,15 @@ impl Parcel {
             frame,
             progress,
             place,
-            _receipt: receipt,
+            receipt,
+        }
+    }
+
+    /// Its size, unless a sender waits for it, and so sends no more.
+    pub(super) fn unawaited_bytes(&self) -> usize {
+        match self.receipt {
+            Receipt::Sender { .. } => 0,
+            Receipt::Closer { .. } => self.frame.len(),
         }
     }
 }

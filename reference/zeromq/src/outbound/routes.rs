@@ -11,6 +11,7 @@ use super::parcel::Parcel;
 use super::reply_table::ReplyTable;
 use crate::ZeroMqOptions;
 use crate::endpoint::Side;
+use crate::room::Room;
 use crate::socket::Role;
 
 /// Each client has a queue of replies to itself, so there may be many.
@@ -21,6 +22,8 @@ pub(crate) struct Routes {
     server: Option<Arc<Link>>,
     subscribers: Mutex<Vec<Arc<Link>>>,
     publishing: Lane,
+    /// For the answers that their senders do not wait for, to all clients together.
+    pub(super) unawaited: Room,
     /// None where replies are published.
     replies: Option<Mutex<ReplyTable>>,
 }
@@ -38,6 +41,7 @@ impl Routes {
             server: (side == Side::Client).then(|| Link::new(Bytes::new(), lane())),
             subscribers: Mutex::default(),
             publishing: lane(),
+            unawaited: Room::new(usize::MAX, options.queue_bytes),
             replies: (side == Side::Server && !dotnet).then(Mutex::default),
         }
     }
@@ -74,8 +78,13 @@ impl Routes {
     }
 
     /// See [`ReplyTable::claim`].
-    pub fn claim(&self, reply_channel: &str, link: &Arc<Link>) -> Result<(), &'static str> {
-        let claim = |replies: &Mutex<ReplyTable>| replies.lock().claim(reply_channel, link);
+    pub fn claim(
+        &self,
+        reply_channel: &str,
+        link: &Arc<Link>,
+        awaits: bool,
+    ) -> Result<(), &'static str> {
+        let claim = |replies: &Mutex<ReplyTable>| replies.lock().claim(reply_channel, link, awaits);
         self.replies.as_ref().map_or(Ok(()), claim)
     }
 
@@ -87,12 +96,12 @@ impl Routes {
             .count()
     }
 
-    /// None for a reply whose caller has gone.
-    pub(super) fn find(&self, channel: &str, intent: Intent) -> Option<Route<'_>> {
+    /// None for a reply whose caller has gone. `last` says that it ends a call.
+    pub(super) fn find(&self, channel: &str, intent: Intent, last: bool) -> Option<Route<'_>> {
         match (&self.server, &self.replies) {
             (Some(server), _) => Some(Route::Server(server)),
             (None, Some(replies)) if intent == Intent::Reply => {
-                replies.lock().owner(channel).map(Route::Caller)
+                replies.lock().owner(channel, last).map(Route::Caller)
             }
             (None, _) => Some(Route::Subscribers(self)),
         }

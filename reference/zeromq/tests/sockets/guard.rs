@@ -273,25 +273,48 @@ async fn a_slow_subscriber_is_waited_for() {
 }
 
 #[tokio::test]
-async fn announced_frames_share_a_budget_that_a_stalled_peer_gives_back() {
+async fn huge_frames_share_a_budget_that_a_stalled_peer_gives_back() {
     let log = Log::capture();
     let mut server = Node::server(|options| {
         options.stall_timeout = Duration::from_millis(500);
-        options.codec.limits.frame_bytes = MIB;
-        options.codec.limits.body_bytes = MIB;
+        options.codec.limits.frame_bytes = 8 * MIB;
+        options.codec.limits.body_bytes = 8 * MIB;
     })
     .await;
+    // More than the system's buffers hold, so the server has begun to read each.
+    let _hogs = hogs(&mut server, 8 * MIB, 7 * MIB).await;
+    let client = server.client().await;
+    client.send(&event("big", 6 * MIB)).await;
+    assert_eq!(server.take_id().await, "big");
+    assert!(log.count(1701, "stalled inside a frame") > 0);
+}
+
+#[tokio::test]
+async fn an_announcement_holds_up_nobody_and_a_huge_frame_only_other_huge_ones() {
+    for (sent, honest) in [(0, 6 * MIB), (MIB, 3 * MIB)] {
+        let mut server = Node::server(|options| options.stall_timeout = NEVER).await;
+        let _hogs = hogs(&mut server, 64 * MIB, sent).await;
+        let client = server.client().await;
+        client.send(&event("big", honest)).await;
+        assert_eq!(server.take_id().await, "big");
+    }
+}
+
+/// As many peers as the budget has room for, each of which stops inside a frame.
+async fn hogs(server: &mut Node, announced: usize, sent: usize) -> Vec<Peer> {
     let mut hogs = Vec::new();
     for _ in 0..4 {
         let mut hog = Peer::dealer(server.addresses(), "").await;
-        let announcement = [frame(MORE, b"in"), header(0, MIB as u64)].concat();
-        hog.write(&[message("in", &envelope("small", "")), announcement].concat())
+        let beginning = [
+            frame(MORE, b"in"),
+            header(0, announced as u64),
+            vec![0; sent],
+        ]
+        .concat();
+        hog.write(&[message("in", &envelope("small", "")), beginning].concat())
             .await;
         assert_eq!(server.take_id().await, "small");
         hogs.push(hog);
     }
-    let client = server.client().await;
-    client.send(&event("big", MIB / 2)).await;
-    assert_eq!(server.take_id().await, "big");
-    assert!(log.count(1701, "stalled inside a frame") > 0);
+    hogs
 }

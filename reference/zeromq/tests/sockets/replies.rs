@@ -3,7 +3,7 @@
 use busproof::transport::{Intent, Outgoing, Subscriber, Transport};
 use busproof_zeromq::ZeroMq;
 
-use crate::peer::{Peer, message};
+use crate::peer::Peer;
 use crate::rig::*;
 
 const MINE: &str = "_anyprotocol.reply.mine";
@@ -54,16 +54,54 @@ async fn a_client_takes_its_channel_back_from_its_own_stale_connection() {
 }
 
 #[tokio::test]
-async fn a_client_has_a_bounded_number_of_reply_channels() {
-    let mut server = Node::server(|options| options.subscription_capacity = 5000).await;
+async fn a_client_has_a_bounded_number_of_reply_channels_and_loses_none_that_it_awaits() {
+    let log = Log::capture();
+    let mut server = Node::server(|_| {}).await;
     let mut peer = Peer::dealer(server.addresses(), "").await;
     let channel = |number| format!("_anyprotocol.reply.{number}");
-    let requests = (0..4097).flat_map(|number| message("in", &request(number, &channel(number))));
-    peer.write(&requests.collect::<Vec<_>>()).await;
-    while server.take_id().await != "4096" {}
-    server.send(&reply(&channel(0), "forgotten")).await;
-    server.send(&reply(&channel(1), "kept")).await;
-    assert_eq!(id(&peer.receive().await.1), "kept");
+    for number in 0..8192 {
+        peer.send("in", &request(number, &channel(number))).await;
+        server.take().await;
+    }
+    peer.send("in", &request("one too many", &channel(8192)))
+        .await;
+    log.expect(1701, "over 8192 reply channels").await;
+
+    server.send(&answer(&channel(7), 0)).await;
+    assert_eq!(peer.receive().await.0, channel(7));
+    peer.send("in", &request("in its place", &channel(8193)))
+        .await;
+    assert_eq!(server.take_id().await, "in its place");
+    server.send(&answer(&channel(0), 0)).await;
+    assert_eq!(peer.receive().await.0, channel(0));
+}
+
+fn answer(channel: &str, bytes: usize) -> Outgoing {
+    let answer = busproof::wire::Envelope::reply(None, Ok(vec![0; bytes].into()));
+    outgoing(channel, Intent::Reply, answer)
+}
+
+#[tokio::test]
+async fn a_caller_that_is_behind_holds_up_only_its_own_requests() {
+    const SLOW: &str = "_anyprotocol.reply.slow";
+    let mut server = Node::server(|options| options.stall_timeout = NEVER).await;
+    let mut slow = Peer::dealer(server.addresses(), "").await;
+    slow.send("in", &request("first", SLOW)).await;
+    server.take().await;
+    for _ in 0..40 {
+        server.send(&answer(SLOW, MIB)).await;
+    }
+    slow.send("in", &request("held back", SLOW)).await;
+    let mut other = Peer::dealer(server.addresses(), "").await;
+    other
+        .send("in", &request("other", "_anyprotocol.reply.other"))
+        .await;
+    assert_eq!(server.take_id().await, "other");
+
+    for _ in 0..40 {
+        assert_eq!(slow.receive().await.1.body.len(), MIB);
+    }
+    assert_eq!(server.take_id().await, "held back");
 }
 
 #[tokio::test]
