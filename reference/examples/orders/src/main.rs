@@ -93,13 +93,10 @@ async fn run(flags: Flags) -> Result<(), Box<dyn Error>> {
         listeners.push((listen("gRPC", address).await?, routes));
     }
     // The host starts the bus, and drains it on SIGTERM or SIGINT.
-    let report = tokio::select! {
-        report = busproof_rest::host_all(&bus, listeners) => report?,
+    tokio::select! {
+        stopped = busproof_rest::host_all(&bus, listeners) => stopped?,
         never = announce(&bus, zeromq) => match never {},
     };
-    if !report.is_clean() {
-        tracing::warn!(?report, "the stop was not clean");
-    }
     Ok(())
 }
 

@@ -3,7 +3,6 @@ import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
 
 import checks
 from checks import as_json, assert_invalid, assert_serves, cases, fault_of, get, new_order, place
@@ -50,7 +49,6 @@ class TestCalls(checks.RawCalls):
         assert_invalid(fault_of(response.outcome), "Body")
         assert_serves(client)
 
-    @pytest.mark.xfail(strict=True, reason="the bus reads an array as the members, in their order")
     def test_an_array_is_no_order(self, client):
         assert_invalid(fault_of(client.call, "PlaceAsync", b'["row", 2, 0]'), "Body")
 
