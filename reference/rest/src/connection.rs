@@ -52,6 +52,7 @@ pub(crate) async fn converse(
         .keep_alive_interval(PING_INTERVAL)
         .keep_alive_timeout(HEADER_TIMEOUT - PING_INTERVAL)
         .initial_connection_window_size(CONNECTION_WINDOW)
+        .max_frame_size(busproof_http::HTTP2_FRAME_BYTES)
         .max_concurrent_streams(max_streams)
         // By default, a caller that gives up on 20 calls at once loses its connection.
         .max_pending_accept_reset_streams(max_streams as usize);

@@ -115,6 +115,7 @@ impl Lane {
                 .pool_timer(TokioTimer::new())
                 .pool_idle_timeout(IDLE_TIMEOUT)
                 .http2_only(true)
+                .http2_max_frame_size(busproof_http::HTTP2_FRAME_BYTES)
                 .http2_initial_stream_window_size(self.window)
                 .http2_initial_connection_window_size(CONNECTION_WINDOW)
                 .http2_keep_alive_interval(PING_INTERVAL)
