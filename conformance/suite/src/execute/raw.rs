@@ -104,7 +104,14 @@ impl Stage<'_> {
                     (reply_to, codec),
                     self.parts(&step.id),
                 );
-                Ok(self.witnessed(call).await?.boxed())
+                // A server that takes no connection is the subject's failure, and not the rig's.
+                let sent = tokio::time::timeout(self.job.patience, call).await;
+                Ok(
+                    match sent.unwrap_or_else(|_| Err("the handshake got no answer".into())) {
+                        Ok(answer) => answer.boxed(),
+                        Err(cause) => std::future::ready(Err(cause)).boxed(),
+                    },
+                )
             }
             InputAddress::Queue {
                 source, exchange, ..
