@@ -1,5 +1,6 @@
 mod batch;
 mod call;
+mod message;
 mod refusal;
 mod routing;
 
@@ -11,6 +12,7 @@ use axum::body::{Body, HttpBody};
 use axum::response::Response;
 use busproof::transport::{Mount, Probe, Server, Transport, Usage, async_trait};
 use busproof::wire::codec::Codec;
+use busproof_http::budget::Budget;
 use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -25,6 +27,7 @@ use tonic::server::NamedService;
 pub struct GrpcServer {
     mount: Mount,
     codec: Codec,
+    budget: Budget,
 }
 
 impl Default for GrpcServer {
@@ -42,8 +45,11 @@ impl GrpcServer {
     /// A server with `codec`, whose limits then apply. Nothing is negotiated, so its clients need
     /// the same format.
     pub fn with_codec(codec: Codec) -> Self {
-        let mount = Mount::default();
-        Self { mount, codec }
+        Self {
+            mount: Mount::default(),
+            codec,
+            budget: Budget::new(codec.limits.frame_bytes),
+        }
     }
 
     /// Its two routes, to be [merged](Router::merge) into a server that speaks HTTP/2.

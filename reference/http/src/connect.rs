@@ -13,6 +13,8 @@ use tower::util::BoxCloneSyncService;
 
 /// For TCP, shared by the host's addresses.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// For TCP and the TLS handshake together.
+const TLS_CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Makes the connections of a hyper client, with or without TLS.
 pub type Connector = BoxCloneSyncService<Uri, MaybeHttpsStream<TokioIo<TcpStream>>, BoxError>;
@@ -60,11 +62,11 @@ pub fn connector(url: &Uri, protocol: Protocol) -> Result<Connector, String> {
         .with_provider_and_platform_verifier(provider)
         .map_err(|error| format!("certificates cannot be verified: {error}"))?
         .https_only();
-    Ok(match protocol {
-        Protocol::Http1 => Connector::new(tls.enable_http1().wrap_connector(tcp)),
-        // All calls wait for the one handshake, so it needs a bound: as much again as TCP has.
-        Protocol::Http2 => Connector::new(tls.enable_http2().wrap_connector(tcp).map_future(
-            |connecting| async { tokio::time::timeout(2 * CONNECT_TIMEOUT, connecting).await? },
-        )),
-    })
+    let tls = match protocol {
+        Protocol::Http1 => tls.enable_http1().wrap_connector(tcp),
+        Protocol::Http2 => tls.enable_http2().wrap_connector(tcp),
+    };
+    Ok(Connector::new(tls.map_future(|connecting| async {
+        tokio::time::timeout(TLS_CONNECT_TIMEOUT, connecting).await?
+    })))
 }

@@ -8,50 +8,58 @@ use busproof::Fault;
 use busproof::wire::{Bytes, PROBLEM_CONTENT_TYPE, Problem};
 use http::StatusCode;
 use http::header::{CONTENT_TYPE, RETRY_AFTER};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::BodyExt;
+
+use crate::budget::Charge;
 
 /// How long a client may take to send a body.
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long the body of a request that was turned away is still read.
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Why a body is no longer waited for.
-#[derive(Clone, Copy, Debug)]
-pub enum Cutoff {
-    /// The bus is stopping.
-    Stopped,
-    /// The client has had its time.
-    Late,
-}
-
-/// Waits for `reading` until `stop` completes, and no longer than a client may take.
-pub async fn await_body<T>(
-    reading: impl Future<Output = T>,
-    stop: impl Future<Output = ()>,
-) -> Result<T, Cutoff> {
-    tokio::select! {
-        biased;
-        read = reading => Ok(read),
-        () = stop => Err(Cutoff::Stopped),
-        () = tokio::time::sleep(BODY_TIMEOUT) => Err(Cutoff::Late),
-    }
-}
-
-/// A whole body of up to `limit` bytes, under [`await_body`]. After a fault, [`discard`] the rest.
+/// A whole body of up to `limit` bytes, by [`read_checked`].
 pub async fn read_body(
     body: &mut Body,
     limit: usize,
-    stop: impl Future<Output = ()>,
+    charge: &mut Charge<'_>,
 ) -> Result<Bytes, Fault> {
-    if body.size_hint().lower() > limit as u64 {
-        return Err(Fault::request_too_large(limit));
-    }
-    match await_body(Limited::new(body, limit).collect(), stop).await {
-        Ok(Ok(whole)) => Ok(whole.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(Fault::request_too_large(limit)),
-        Ok(Err(_)) | Err(Cutoff::Late) => Err(Fault::validation("Body", "did not arrive whole")),
-        Err(Cutoff::Stopped) => Err(Fault::unavailable()),
-    }
+    let fits = |bytes: u64| match bytes <= limit as u64 {
+        true => Ok(()),
+        false => Err(Fault::request_too_large(limit)),
+    };
+    fits(body.size_hint().lower())?;
+    read_checked(body, charge, |arrived| fits(arrived.len() as u64)).await
+}
+
+/// A whole body, within the time that a client may take. After a fault, [`discard`] the rest.
+///
+/// Whenever more has arrived, `check` sees all there is so far, and the new bytes are charged.
+/// Nothing is set aside for bytes that are only announced.
+pub async fn read_checked(
+    body: &mut Body,
+    charge: &mut Charge<'_>,
+    check: impl Fn(&[u8]) -> Result<(), Fault>,
+) -> Result<Bytes, Fault> {
+    let broken = || Fault::validation("Body", "did not arrive whole");
+    let read = async move {
+        let mut arrived = Vec::new();
+        while let Some(frame) = body.frame().await {
+            let Ok(chunk) = frame.map_err(|_| broken())?.into_data() else {
+                continue;
+            };
+            if arrived.is_empty() && body.is_end_stream() {
+                check(&chunk)?;
+                return charge.add(chunk.len()).map(|()| chunk);
+            }
+            // Copied, since a chunk of one byte keeps a whole buffer of the connection alive.
+            arrived.extend_from_slice(&chunk);
+            check(&arrived)?;
+            charge.add(chunk.len())?;
+        }
+        Ok(arrived.into())
+    };
+    let read = tokio::time::timeout(BODY_TIMEOUT, read).await;
+    read.unwrap_or_else(|_| Err(broken()))
 }
 
 /// Reads off, for a few seconds, a body that nobody wants.

@@ -5,6 +5,7 @@ mod pipe;
 mod stdio;
 mod tools;
 mod web;
+mod weight;
 
 use std::io;
 use std::sync::{Arc, OnceLock};
@@ -12,10 +13,13 @@ use std::sync::{Arc, OnceLock};
 use axum::Router;
 use busproof::Bus;
 use busproof::transport::{Dispatcher, Mount, Probe, Server, Transport, Usage, async_trait};
+use busproof_http::budget::Budget;
 use tokio::io::{AsyncRead, AsyncWrite};
 
 use self::tools::Tools;
 use crate::catalog::Catalog;
+
+const DEFAULT_BODY_BYTES: usize = 10 << 20;
 
 /// Offers a bus's [tools](busproof::Tool) to MCP clients. Its other operations are invisible.
 ///
@@ -25,6 +29,7 @@ use crate::catalog::Catalog;
 pub struct McpServer {
     shared: Arc<Shared>,
     max_body_bytes: usize,
+    budget: Budget,
     origins: Vec<String>,
 }
 
@@ -44,15 +49,17 @@ impl Default for McpServer {
 impl McpServer {
     /// A server that takes requests of up to 10 MiB.
     pub fn new() -> Self {
-        Self::with_body_limit(10 << 20)
+        Self::with_body_limit(DEFAULT_BODY_BYTES)
     }
 
     /// A server that refuses HTTP bodies and stdio lines over `max_body_bytes`. Each is held in
-    /// memory whole.
+    /// memory whole. An HTTP body may have 100,000 JSON values, or that many for each 10 MiB of a
+    /// larger limit.
     pub fn with_body_limit(max_body_bytes: usize) -> Self {
         Self {
             shared: Arc::default(),
             max_body_bytes,
+            budget: Budget::new(max_body_bytes),
             origins: Vec::new(),
         }
     }
@@ -70,7 +77,7 @@ impl McpServer {
     #[must_use = "the route must be mounted in a server"]
     pub fn router(&self) -> Router {
         self.shared.mount.mark_mounted();
-        web::router(self.tools(), self.max_body_bytes, self.origins.clone())
+        web::router(self)
     }
 
     /// [`serve_io`](Self::serve_io) on the standard input and output, which nothing else may use.

@@ -9,7 +9,8 @@ use busproof_http::server::{discard, problem};
 /// Puts routes of your own behind the bus's gate, as a [`RestServer`](crate::RestServer)'s are.
 ///
 /// They get the retryable 503 unless the bus is started. A drain waits for those under way, and
-/// lets them send, until its cancel timeout has passed.
+/// lets them send, until its cancel timeout has passed. A request has its place of
+/// `direct_concurrency` from its head on, so limit the time in which these routes read a body.
 pub fn gated(bus: &Bus, routes: Router) -> Router {
     routes.layer(from_fn_with_state(bus.clone(), admit))
 }

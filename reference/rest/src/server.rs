@@ -5,6 +5,7 @@ use axum::response::{IntoResponse, Response};
 use busproof::transport::{Mount, Probe, Routed, Server, Transport, Usage, async_trait};
 use busproof::wire::{Bytes, CONTENT_TYPE, Envelope, Headers, header, new_id, timestamp};
 use busproof::{Fault, OperationKind};
+use busproof_http::budget::Budget;
 use busproof_http::server::{discard, problem, read_body};
 use futures_util::FutureExt;
 use http::request::Parts;
@@ -20,6 +21,7 @@ use crate::headers;
 pub struct RestServer {
     mount: Mount,
     max_body_bytes: usize,
+    budget: Budget,
 }
 
 impl Default for RestServer {
@@ -39,6 +41,7 @@ impl RestServer {
         Self {
             mount: Mount::default(),
             max_body_bytes,
+            budget: Budget::new(max_body_bytes),
         }
     }
 
@@ -104,42 +107,46 @@ async fn serve(server: RestServer, request: Request) -> Response {
     let native = headers
         .get(header::CONTENT_TYPE)
         .is_some_and(|media| media == CONTENT_TYPE);
+    let relabel = (!native).then(|| match routed.has_custom_serializer() {
+        true => "application/octet-stream",
+        false => "application/json",
+    });
     let request = Envelope::new(headers, payload);
     let correlation_id = request.correlation_id().cloned();
     match routed.dispatch(request, head.extensions).await {
-        Ok(reply) if replies => success(Envelope::reply(correlation_id, Ok(reply)), native),
+        Ok(reply) if replies => success(Envelope::reply(correlation_id, Ok(reply)), relabel),
         Ok(_) => StatusCode::ACCEPTED.into_response(),
         Err(fault) => problem(&fault, &id),
     }
 }
 
 impl RestServer {
-    /// Checks the gate, the route and the size, in that order.
+    /// Checks the gate, the route and the size, in that order, and has the whole request admitted.
     async fn receive(
         &self,
         head: &Parts,
         headers: &Headers,
         body: &mut Body,
     ) -> Result<(Routed, Bytes), Fault> {
-        let admitted = self.mount.admit()?;
+        let dispatcher = self.mount.check_gate()?;
         if head.method != Method::POST {
             return Err(Fault::route_not_found());
         }
         let path = head.uri.path().strip_prefix('/').unwrap_or_default();
-        let routed = admitted.route(&percent_decode_str(path).decode_utf8_lossy(), headers)?;
-        let payload = read_body(body, self.max_body_bytes, routed.cancelled()).await?;
+        let channel = percent_decode_str(path).decode_utf8_lossy();
+        dispatcher.check_route(&channel, headers)?;
+        let payload = read_body(body, self.max_body_bytes, &mut self.budget.charge()).await?;
+        let routed = dispatcher.admit()?.route(&channel, headers)?;
         Ok((routed, payload))
     }
 }
 
-fn success(reply: Envelope, native: bool) -> Response {
+/// `relabel` is the media type for a caller that does not know the envelope's.
+fn success(reply: Envelope, relabel: Option<&'static str>) -> Response {
     // The only header that came from outside is the correlation id, and that came over HTTP.
     let mut headers = headers::to_http(&reply.headers).unwrap_or_default();
-    if !native {
-        headers.insert(
-            http::header::CONTENT_TYPE,
-            HeaderValue::from_static("application/json"),
-        );
+    if let Some(media) = relabel {
+        headers.insert(http::header::CONTENT_TYPE, HeaderValue::from_static(media));
     }
     let mut response = Response::new(reply.body.into());
     *response.headers_mut() = headers;

@@ -4,11 +4,13 @@ use axum::Router;
 use busproof::memory::MemoryBroker;
 use busproof::transport::TransportErrorKind;
 use busproof::{Bus, CallOptions, Context, Endpoint, Error, Intake, Operation, State};
+use busproof::{HandlerError, Reader, Serializer};
 use busproof_rest::{RestClient, RestServer, gated, host_until};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{mpsc, oneshot};
+use tower::ServiceExt;
 
 fn echo() -> Operation {
     Operation::request("Shop.IEcho", "Echo").on("größe/50% a+b")
@@ -118,6 +120,36 @@ async fn a_plain_client_gets_json_even_for_a_body_with_a_byte_order_mark() {
         exchange(&address, get.as_bytes())
             .await
             .starts_with("HTTP/1.1 404")
+    );
+}
+
+#[tokio::test]
+async fn a_reply_in_another_format_is_not_labelled_json() {
+    struct Foreign;
+    impl Serializer for Foreign {
+        fn write(&self, _: &dyn erased_serde::Serialize) -> Result<Vec<u8>, HandlerError> {
+            Ok(vec![0xff])
+        }
+
+        fn read(&self, _: &[u8], reader: Reader) -> Result<(), HandlerError> {
+            let mut seven = <dyn erased_serde::Deserializer>::erase(json!(7));
+            Ok(reader(&mut seven)?)
+        }
+    }
+    let rest = RestServer::new();
+    let endpoint = Endpoint::new(echo().on("echo"), async |_, number: u8| Ok(number));
+    let builder = Bus::builder("echo").transport("rest", rest.clone());
+    let builder = builder.serializer("rest", Foreign);
+    let bus = builder
+        .endpoint(Intake::default(), endpoint)
+        .build()
+        .unwrap();
+    bus.start().await.unwrap();
+    let request = http::Request::post("/echo").body("?".to_owned()).unwrap();
+    let response = rest.router().oneshot(request).await.unwrap();
+    assert_eq!(
+        response.headers()["content-type"],
+        "application/octet-stream"
     );
 }
 

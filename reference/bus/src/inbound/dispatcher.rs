@@ -1,5 +1,5 @@
-//! The way into the bus for transports that are called directly. Its three stages let a server
-//! turn a request away before it reads the body.
+//! The way into the bus for transports that are called directly. A server checks a request's head,
+//! reads the body, and only then has it admitted, so that a slow sender holds nothing of the bus's.
 
 use std::sync::{Arc, Weak};
 
@@ -48,7 +48,21 @@ impl Dispatcher {
         })
     }
 
-    /// Passes the gate that all transports of the bus share, or yields the retryable refusal.
+    /// The refusal that [`admit`](Self::admit) would give now, if any. It takes no place, and no
+    /// drain waits for the request.
+    pub fn check_gate(&self) -> Result<(), Fault> {
+        let core = self.core.upgrade().ok_or_else(Fault::unavailable)?;
+        Admission::check(&core)
+    }
+
+    /// The refusal that [`Admitted::route`] would give, if any.
+    pub fn check_route(&self, channel: &str, headers: &Headers) -> Result<(), Fault> {
+        let core = self.core.upgrade().ok_or_else(Fault::unavailable)?;
+        find(&core, self.link, channel, headers).map(drop)
+    }
+
+    /// Passes the gate that all transports of the bus share, or yields the retryable refusal. It is
+    /// for a request that has arrived whole.
     pub fn admit(&self) -> Result<Admitted, Fault> {
         let core = self.core.upgrade().ok_or_else(Fault::unavailable)?;
         Ok(Admitted {
@@ -59,32 +73,27 @@ impl Dispatcher {
 }
 
 impl Admitted {
-    /// Completes when a stop will wait no longer. A server that is still reading the request should
-    /// then answer [`Fault::unavailable`].
-    pub async fn cancelled(&self) {
-        self.admission.cancelled().await;
-    }
-
     /// Finds the handler on `channel` that fits the headers.
     pub fn route(self, channel: &str, headers: &Headers) -> Result<Routed, Fault> {
-        let served = &self.admission.run().core.wiring.links[self.link].served;
-        let Some(handler) = served
-            .get(channel)
-            .and_then(|router| router.find(headers))
-            .cloned()
-        else {
-            tracing::info!(
-                event_id = log::REJECTED,
-                channel,
-                "no handler matches the request"
-            );
-            return Err(Fault::route_not_found());
-        };
+        let handler = find(&self.admission.run().core, self.link, channel, headers)?;
         Ok(Routed {
             admitted: self,
             handler,
         })
     }
+}
+
+fn find(core: &Core, link: usize, channel: &str, headers: &Headers) -> Result<Arc<Handler>, Fault> {
+    let router = core.wiring.links[link].served.get(channel);
+    let handler = router.and_then(|router| router.find(headers));
+    handler.cloned().ok_or_else(|| {
+        tracing::info!(
+            event_id = log::REJECTED,
+            channel,
+            "no handler matches the request"
+        );
+        Fault::route_not_found()
+    })
 }
 
 impl Routed {
@@ -93,9 +102,11 @@ impl Routed {
         &self.handler.operation
     }
 
-    /// See [`Admitted::cancelled`].
-    pub async fn cancelled(&self) {
-        self.admitted.cancelled().await;
+    /// See [`Usage::custom_serializer`](crate::transport::Usage::custom_serializer).
+    pub fn has_custom_serializer(&self) -> bool {
+        let Admitted { admission, link } = &self.admitted;
+        let links = &admission.run().core.wiring.links;
+        links[*link].usage.custom_serializer
     }
 
     /// Runs the handler once, and returns its reply, which is empty for a one-way message.

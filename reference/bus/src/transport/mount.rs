@@ -25,6 +25,13 @@ impl Mount {
         self.0.mounted.store(true, Ordering::Release);
     }
 
+    /// Its dispatcher, if [`Dispatcher::check_gate`] refuses nothing. Without a bus the gate is
+    /// closed.
+    pub fn check_gate(&self) -> Result<&Dispatcher, Fault> {
+        let dispatcher = self.dispatcher().ok_or_else(Fault::unavailable)?;
+        dispatcher.check_gate().map(|()| dispatcher)
+    }
+
     /// See [`Dispatcher::admit`]. Without a bus the gate is closed.
     pub fn admit(&self) -> Result<Admitted, Fault> {
         self.dispatcher().ok_or_else(Fault::unavailable)?.admit()

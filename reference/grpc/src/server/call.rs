@@ -7,21 +7,20 @@ use axum::body::Body;
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use busproof::Fault;
-use busproof::transport::Admitted;
 use busproof::wire::codec::{Codec, CodecError};
 use busproof::wire::{Envelope, Headers, Text, header, new_id, timestamp};
-use busproof_http::server::{Cutoff, await_body, discard};
+use busproof_http::server::discard;
 use bytes::Bytes;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt};
 use http::header::{ALLOW, CONTENT_TYPE};
 use http::request::Parts;
 use http::{Method, StatusCode};
+use tonic::Status;
 use tonic::codec::EncodeBody;
-use tonic::{Code, Status, Streaming};
 
 use super::batch::batched;
-use super::{GrpcServer, refusal, routing};
+use super::{GrpcServer, message, refusal, routing};
 use crate::framing::{self, Raw};
 use crate::timeout;
 
@@ -40,15 +39,12 @@ pub(super) async fn serve(server: GrpcServer, request: Request) -> Response {
 }
 
 async fn answer(server: &GrpcServer, request: Request) -> Result<Response, Status> {
-    let (head, body) = request.into_parts();
-    let (admitted, deadline) = match admit(server, &head) {
-        Ok(admitted) => admitted,
-        Err(status) => {
-            discard(body);
-            return Err(status);
-        }
-    };
-    let mut request = receive(&server.codec, &admitted, body).await?;
+    let (head, mut body) = request.into_parts();
+    let received = receive(server, &head, &mut body).await;
+    let (frame, deadline) = received.inspect_err(|_| discard(body))?;
+    // Before decoding, so that the gate bounds how many messages are decompressed.
+    let admitted = server.mount.admit().map_err(refusal::of)?;
+    let mut request = decode(&server.codec, frame)?;
     complete(&mut request.headers, deadline);
     let correlation_id = request.correlation_id().cloned();
     let routed = routing::channel_of(server.mount.operations(), &request.headers)
@@ -73,9 +69,20 @@ async fn answer(server: &GrpcServer, request: Request) -> Result<Response, Statu
     Ok(respond(stream::once(ready(Ok(frame)))))
 }
 
-/// Checks the gate and then the head, and returns the deadline that the head sets.
-fn admit(server: &GrpcServer, head: &Parts) -> Result<(Admitted, Option<SystemTime>), Status> {
-    let admitted = server.mount.admit().map_err(|_| refusal::unavailable())?;
+/// Checks the gate and then the head, and reads the message.
+async fn receive(
+    server: &GrpcServer,
+    head: &Parts,
+    body: &mut Body,
+) -> Result<(Bytes, Option<SystemTime>), Status> {
+    server.mount.check_gate().map_err(refusal::of)?;
+    let deadline = check_head(head)?;
+    let frame = message::read(body, server.codec.limits.frame_bytes, &server.budget).await;
+    Ok((frame.map_err(refusal::of)?, deadline))
+}
+
+/// Returns the deadline that the head sets.
+fn check_head(head: &Parts) -> Result<Option<SystemTime>, Status> {
     if !matches!(head.uri.path(), crate::UNARY | crate::SERVER_STREAM) {
         return Err(Status::unimplemented("the service has no such method"));
     }
@@ -84,36 +91,14 @@ fn admit(server: &GrpcServer, head: &Parts) -> Result<(Admitted, Option<SystemTi
         return Err(refusal::compressed());
     }
     let Some(timeout) = head.headers.get(timeout::HEADER) else {
-        return Ok((admitted, None));
+        return Ok(None);
     };
     let timeout =
         timeout::parse(timeout).ok_or_else(|| refusal::invalid("`grpc-timeout` cannot be read"))?;
-    Ok((admitted, SystemTime::now().checked_add(timeout)))
+    Ok(SystemTime::now().checked_add(timeout))
 }
 
-/// Reads the message under an admission, so that the gate bounds how many are held in memory.
-async fn receive(codec: &Codec, admitted: &Admitted, body: Body) -> Result<Envelope, Status> {
-    match await_body(read(codec, body), admitted.cancelled()).await {
-        Ok(request) => request,
-        Err(Cutoff::Stopped) => Err(refusal::unavailable()),
-        Err(Cutoff::Late) => Err(refusal::invalid("the message did not arrive in time")),
-    }
-}
-
-async fn read(codec: &Codec, body: Body) -> Result<Envelope, Status> {
-    let limit = codec.limits.frame_bytes;
-    let mut messages = Streaming::new_request(Raw, body, None, Some(limit));
-    let misframed = |status: Status| match status.code() {
-        Code::OutOfRange => refusal::too_large(format_args!(
-            "the message is over the limit of {limit} bytes"
-        )),
-        _ => refusal::invalid(status.message()),
-    };
-    let frame = messages.message().await.map_err(misframed)?;
-    let frame = frame.ok_or_else(|| refusal::invalid("the call has no message"))?;
-    if messages.message().await.map_err(misframed)?.is_some() {
-        return Err(refusal::invalid("the call has more than one message"));
-    }
+fn decode(codec: &Codec, frame: Bytes) -> Result<Envelope, Status> {
     codec.decode(frame).map_err(|error| {
         let cause = format!("the frame cannot be decoded: {error}");
         if error.is_too_large() {

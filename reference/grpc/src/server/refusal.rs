@@ -9,7 +9,17 @@ use tonic::{Code, Status};
 /// A cause may quote the request, and peers fail a call whose trailers are over 8 KiB.
 const MAX_CAUSE_CHARS: usize = 300;
 
-pub(super) fn unavailable() -> Status {
+/// The status for a fault of the gate, or of reading the message.
+pub(super) fn of(fault: busproof::Fault) -> Status {
+    match (&*fault.code, fault.details.first()) {
+        (code::RETRYABLE_UNAVAILABLE, _) => unavailable(),
+        (code::REQUEST_BODY_TOO_LARGE, _) => too_large(&fault.message),
+        (_, Some(detail)) => invalid(format_args!("{} {}", detail.key, detail.message)),
+        (_, None) => invalid(&fault.message),
+    }
+}
+
+fn unavailable() -> Status {
     let cause = busproof::Fault::unavailable().message;
     vouched(Code::Unavailable, code::RETRYABLE_UNAVAILABLE, cause)
 }

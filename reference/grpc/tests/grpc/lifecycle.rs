@@ -59,25 +59,6 @@ async fn a_drain_turns_newcomers_away_unread_and_finishes_the_call_beside_them()
 }
 
 #[tokio::test]
-async fn a_stalled_request_takes_a_place_and_is_turned_away_at_the_drain_timeout() {
-    let settings = Settings {
-        direct_concurrency: 1,
-        drain_timeout: Duration::from_millis(1),
-        ..Settings::default()
-    };
-    let (service, url) = Service::started_with(GrpcServer::new(), settings).await;
-    let stalled = raw(&url, "Unary", &[], stalling(vec![0, 0, 0, 0, 9, 1]));
-    let (answer, report) = tokio::join!(stalled, async {
-        while service.bus.admit().is_ok() {
-            tokio::task::yield_now().await;
-        }
-        service.bus.stop().await
-    });
-    assert_eq!(answer.status(), TURNED_AWAY);
-    assert_eq!((report.cancelled, report.abandoned), (1, 0));
-}
-
-#[tokio::test]
 async fn a_stream_that_outlasts_the_drain_ends_in_a_fault() {
     let settings = Settings {
         drain_timeout: Duration::from_millis(1),

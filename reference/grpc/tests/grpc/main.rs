@@ -1,5 +1,6 @@
 //! The gRPC transport on real listeners, with itself and with foreign peers.
 
+mod arrival;
 mod client;
 mod health;
 mod lifecycle;

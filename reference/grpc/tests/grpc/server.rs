@@ -78,6 +78,8 @@ async fn a_bad_call_is_refused_with_its_cause() {
         (prefixed(br#"{"Id":7}"#).into(), INVALID, "Binary"),
         (Vec::new().into(), INVALID, "no%20message"),
         (good[..9].to_vec().into(), INVALID, "EOF"),
+        (good[..3].to_vec().into(), INVALID, "EOF"),
+        ([&[1], &good[1..]].concat().into(), INVALID, "compress"),
         (good.repeat(2).into(), INVALID, "more%20than%20one"),
         (stalling([&[0], &over[..]].concat()), TOO_LARGE, "4194304"),
     ] {

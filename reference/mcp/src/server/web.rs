@@ -1,6 +1,5 @@
 //! Streamable HTTP, without sessions to keep or event streams to end.
 
-use std::future::pending;
 use std::sync::Arc;
 
 use axum::Router;
@@ -10,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use busproof::Fault;
 use busproof::wire::{Bytes, new_id};
+use busproof_http::budget::{Budget, Charge};
 use busproof_http::server::{discard, problem, read_body};
 use http::header::ORIGIN;
 use http::{HeaderMap, Uri};
@@ -19,15 +19,18 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::cancellations::Cancellations;
 use super::tools::Tools;
+use super::{McpServer, weight};
 
 struct Endpoint {
     protocol: StreamableHttpService<Tools, NeverSessionManager>,
     cancellations: Cancellations,
     max_body_bytes: usize,
+    budget: Budget,
     origins: Vec<String>,
 }
 
-pub(super) fn router(tools: Tools, max_body_bytes: usize, origins: Vec<String>) -> Router {
+pub(super) fn router(server: &McpServer) -> Router {
+    let (tools, max_body_bytes) = (server.tools(), server.max_body_bytes);
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
@@ -39,7 +42,8 @@ pub(super) fn router(tools: Tools, max_body_bytes: usize, origins: Vec<String>) 
         protocol: StreamableHttpService::new(move || Ok(tools.clone()), sessions, config),
         cancellations: Cancellations::default(),
         max_body_bytes,
-        origins,
+        budget: server.budget.clone(),
+        origins: server.origins.clone(),
     };
     Router::new().route(crate::PATH, post(serve).with_state(Arc::new(endpoint)))
 }
@@ -63,7 +67,12 @@ pub(super) fn origin_problem(origin: &str) -> Option<String> {
 
 async fn serve(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
     let (head, mut body) = request.into_parts();
-    let message = match endpoint.receive(&head.headers, &mut body).await {
+    // Kept until the answer, since rmcp may hold the parsed message for as long.
+    let mut charge = endpoint.budget.charge();
+    let message = match endpoint
+        .receive(&head.headers, &mut body, &mut charge)
+        .await
+    {
         Ok(message) => message,
         Err(fault) => {
             discard(body);
@@ -77,10 +86,17 @@ async fn serve(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Respo
 }
 
 impl Endpoint {
-    async fn receive(&self, headers: &HeaderMap, body: &mut Body) -> Result<Bytes, Fault> {
+    async fn receive(
+        &self,
+        headers: &HeaderMap,
+        body: &mut Body,
+        charge: &mut Charge<'_>,
+    ) -> Result<Bytes, Fault> {
         self.check_origin(headers)?;
         // The gate comes later, with the call, so no stop waits for this.
-        read_body(body, self.max_body_bytes, pending()).await
+        let message = read_body(body, self.max_body_bytes, charge).await?;
+        charge.add(weight::of_values(&message, self.max_body_bytes)?)?;
+        Ok(message)
     }
 
     /// Only POST is served, and browsers name the page's origin in every POST. A page whose host

@@ -146,7 +146,7 @@ impl<'s> Renamer<'s> {
 
     fn has_the_keys(&self, node: &Node, object: &Map<String, Value>) -> bool {
         let is_right = |member: &Member| {
-            let wire = || object.get(&member.wire);
+            let wire = || object.get(&member.wire).filter(|_| self.reads_wire());
             match object.get(&member.declared).or_else(wire) {
                 Some(value) => is_listed(&self.nodes[member.node], value),
                 None => !member.required,
@@ -187,8 +187,12 @@ impl<'s> Renamer<'s> {
         }
     }
 
+    fn reads_wire(&self) -> bool {
+        self.direction == Direction::ToDeclared
+    }
+
     fn member<'n>(&self, node: &'n Node, key: &str) -> Option<&'n Member> {
-        let reads_wire = self.direction == Direction::ToDeclared;
+        let reads_wire = self.reads_wire();
         let mut members = node.members.iter();
         members.find(|member| member.declared == key || (reads_wire && member.wire == key))
     }

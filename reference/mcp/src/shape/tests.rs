@@ -152,6 +152,23 @@ fn variants_keep_their_names_and_decide_about_their_content() {
     assert_travels_as(maps, json!([{ "UnitPrice": "low" }]));
 }
 
+#[test]
+fn a_map_in_a_reply_is_not_taken_for_a_struct_by_its_wire_names() {
+    #[derive(Serialize, JsonSchema)]
+    #[serde(untagged, rename_all_fields = "PascalCase")]
+    enum Either {
+        Struct { name: String },
+        Map(BTreeMap<String, String>),
+    }
+    let name = "x".to_owned();
+    let map = Either::Map([("name".to_owned(), name.clone())].into());
+    for reply in [Either::Struct { name }, map] {
+        let mut reply = serde_json::to_value(reply).unwrap();
+        let renamed = shape::<Either>().rename(&mut reply, Direction::ToWire);
+        assert_eq!((renamed, reply), (Ok(()), json!({ "name": "x" })));
+    }
+}
+
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 struct Open {

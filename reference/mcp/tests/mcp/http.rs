@@ -280,6 +280,54 @@ async fn a_body_over_the_limit_is_413_announced_or_not() {
     assert_eq!(&status, b"HTTP/1.1 413");
 }
 
+/// A call with `values` JSON values in all.
+fn crowded(tool: &str, values: usize) -> Value {
+    let kinds = json!([null, true, -1, 0.5, "a\n", {}]);
+    call(
+        1,
+        tool,
+        json!({ "kinds": kinds, "x": vec![0; values - 15] }),
+    )
+}
+
+#[tokio::test]
+async fn too_many_values_are_413_unless_the_body_limit_is_raised() {
+    let (_shop, url) = Shop::on_http().await;
+    assert_eq!(answer(post(&url, &crowded("none", 100_000))).await.0, 200);
+    // serde_json parses the text under this key.
+    let text = json!(vec![0; 100_000]).to_string();
+    let hidden = json!({ "x": { "$serde_json::private::RawValue": text } });
+    for message in [crowded("none", 100_001), call(1, "none", hidden)] {
+        let (status, problem) = answer(post(&url, &message)).await;
+        assert_eq!(status, 413);
+        assert_eq!(problem["code"], "request_body_too_large");
+        assert!(problem.to_string().contains("100000 JSON values"));
+    }
+    let shop = Shop::started(McpServer::with_body_limit(20 << 20)).await;
+    let url = listen(shop.server.router()).await;
+    assert_eq!(answer(post(&url, &crowded("none", 200_000))).await.0, 200);
+    assert_eq!(answer(post(&url, &crowded("none", 200_001))).await.0, 413);
+}
+
+#[tokio::test]
+async fn heavy_calls_share_a_budget_until_they_are_answered() {
+    let (mut shop, url) = Shop::on_http().await;
+    let mut calls = Vec::new();
+    for _ in 0..5 {
+        let answered = tokio::spawn(answer(post(&url, &crowded("hold", 100_000))));
+        calls.push((answered, shop.held().await));
+    }
+    let heavy = || answer(post(&url, &crowded("none", 100_000)));
+    let (status, problem) = heavy().await;
+    assert_eq!(status, 503);
+    assert_eq!(problem["code"], "retryable_unavailable");
+    assert_eq!(answer(post(&url, &crowded("none", 100))).await.0, 200);
+    let (answered, held) = calls.remove(0);
+    held.end(Ok(()));
+    answered.await.unwrap();
+    assert_eq!(heavy().await.0, 200);
+}
+
 #[tokio::test]
 async fn payloads_and_tokens_stay_out_of_the_log_at_info() {
     let log = tempfile::NamedTempFile::new().unwrap();
