@@ -42,9 +42,13 @@ impl QueueRig for RabbitMqRig {
 
     fn address(&self, plan: &Plan, channel: &str, group: &str) -> InputAddress {
         let options = options(plan);
+        let dead_letters = match plan.settings.dotnet {
+            Some(true) => options.dead_letter_exchange_name(),
+            _ => options.dead_letter_queue_name(channel, group),
+        };
         InputAddress::Queue {
             source: options.queue_name(channel, group).into(),
-            dead_letters: options.dead_letter_queue_name(channel, group).into(),
+            dead_letters: dead_letters.into(),
             exchange: Some(options.exchange),
         }
     }
