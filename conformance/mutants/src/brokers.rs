@@ -41,6 +41,15 @@ pub(crate) fn rabbitmq() -> Vec<Mutant> {
             subject: over(RabbitMqRig, TransportFault::SwallowsSendErrors),
         },
         Mutant {
+            name: "the-dotnet-setting-is-ignored",
+            requirement: "RABBIT-10",
+            scenario: "rabbitmq::queue-with-other-arguments::turned-on",
+            check: "start_failed",
+            subject: twisted_over(RabbitMqRig, |harness| {
+                harness.plan = |plan| plan.settings.dotnet = None;
+            }),
+        },
+        Mutant {
             name: "acknowledges-up-to-a-tag",
             requirement: "RABBIT-5",
             scenario: "rabbitmq::work-behind-a-slow-message",
