@@ -3,13 +3,36 @@
 //! A [`QueueRig`] says how to make a queue transport for a node and where its queues are; a [`Rig`]
 //! does that for any other kind. [`BusHarness`] does the rest: it builds a real bus through its
 //! public API, with puppet handlers, stub transports, health routes and a captured log.
+//!
+//! [`Specification`] turns a rig into a test for each scenario, and [`drive`] turns it into a
+//! driver program. Whatever a rig or its witness names is re-exported here, so a transport needs
+//! only this crate and `busproof`.
+//!
+//! ```no_run
+//! use std::process::ExitCode;
+//!
+//! use busproof_kit::{Program, QueueRig, Specification};
+//!
+//! // The `main` of src/bin/driver.rs.
+//! fn driver(rig: impl QueueRig) -> ExitCode {
+//!     busproof_kit::drive(rig)
+//! }
+//!
+//! // The `main` of tests/specification.rs, where `path` is `env!("CARGO_BIN_EXE_driver")`.
+//! fn test(rig: impl QueueRig, path: &str) -> ExitCode {
+//!     let driver = Program::new(path, [""; 0]);
+//!     Specification::new(rig).driver(driver).run()
+//! }
+//! ```
 
 mod assemble;
 mod call;
+mod drive;
 mod logs;
 mod node;
 mod puppet;
 mod rig;
+mod specification;
 mod stub;
 mod translate;
 
@@ -18,9 +41,14 @@ use std::sync::Arc;
 use busproof_conformance::harness::{
     Description, Harness, LaunchError, Launched, Node, Plan, Reporter, async_trait,
 };
-use busproof_conformance::spec::capability;
+pub use busproof_conformance::spec::action::{Change, Damage};
+pub use busproof_conformance::spec::capability;
 use busproof_conformance::witness::QueueWitness;
+pub use busproof_conformance::{Program, harness, witness};
+pub use busproof_fixtures::FaultProxy;
+pub use drive::drive;
 pub use rig::{Equipment, MAIN, QueueRig, Rig};
+pub use specification::{Specification, TestResult, missing_broker};
 
 /// What the bus brings to any transport.
 const PROFILES: [&str; 5] = [
@@ -74,6 +102,12 @@ impl BusHarness {
             own_process: true,
             ..self
         }
+    }
+}
+
+impl<R: Rig> From<R> for BusHarness {
+    fn from(rig: R) -> Self {
+        Self::new(rig)
     }
 }
 
