@@ -24,6 +24,7 @@ var description = object{
 	},
 	"settings": map[string]string{
 		"amqp.Config":               "NewDurableTopicConfig, with Exchange.Durable and Publish.ConfirmDelivery",
+		"poison queue":              "NewDurableQueueConfig, with Publish.ConfirmDelivery",
 		"Consume.Qos.PrefetchCount": "prefetch; 1 where concurrency is above 1",
 		"handlers for each queue":   "concurrency",
 		"Connection.Reconnect":      "constant, at recovery_interval",
@@ -33,7 +34,7 @@ var description = object{
 		"middleware":                "PoisonQueueWithFilter (all but context.Canceled), Retry, Recoverer; for requests only Recoverer",
 		"Retry":                     "MaxRetries = attempts - 1, InitialInterval = backoff, MaxInterval = max_backoff, Multiplier = 2",
 		"plugins":                   "SignalsHandler, on hosted nodes",
-		"requestreply":              "PubSubBackend with AckCommandErrors, and an exclusive queue for each call",
+		"requestreply":              "PubSubBackend with AckCommandErrors, and for each call a queue with x-expires of 60 s",
 		"message context":           "ends at send_timeout, or for a call at request_timeout",
 		"readiness":                 "Router.IsRunning and every IsConnected; Watermill has no health check",
 	},

@@ -96,7 +96,7 @@ func (s *service) addConsumers(n *node, input port, subscriber *amqp.Subscriber)
 		middleware.Recoverer,
 	}
 	if enabled := n.Settings.DeadLetters; enabled == nil || *enabled {
-		poison, err := s.newPoisonQueue(n, n.poisonQueue(input), subscriber)
+		poison, err := s.newPoisonQueue(n.Broker, n.poisonQueue(input))
 		if err != nil {
 			return err
 		}
@@ -115,15 +115,21 @@ func (s *service) addConsumers(n *node, input port, subscriber *amqp.Subscriber)
 	return nil
 }
 
-func (s *service) newPoisonQueue(n *node, topic string, beside *amqp.Subscriber) (message.HandlerMiddleware, error) {
-	declarer, err := amqp.NewSubscriberWithConnection(n.config(topic), s.logger, beside.ConnectionWrapper)
+func (s *service) newPoisonQueue(uri, topic string) (message.HandlerMiddleware, error) {
+	config := amqp.NewDurableQueueConfig(uri)
+	config.Publish.ConfirmDelivery = true
+	publisher, err := amqp.NewPublisherWithConnection(config, s.logger, s.publisher.ConnectionWrapper)
+	if err != nil {
+		return nil, err
+	}
+	declarer, err := amqp.NewSubscriberWithConnection(config, s.logger, s.publisher.ConnectionWrapper)
 	if err != nil {
 		return nil, err
 	}
 	if err := declarer.SubscribeInitialize(topic); err != nil {
 		return nil, err
 	}
-	return middleware.PoisonQueueWithFilter(s.publisher, topic, func(err error) bool {
+	return middleware.PoisonQueueWithFilter(publisher, topic, func(err error) bool {
 		return !errors.Is(err, context.Canceled)
 	})
 }

@@ -62,8 +62,8 @@ func (n *node) inputConfig(input port) amqp.Config {
 
 func (n *node) replyConfig() amqp.Config {
 	config := n.config("")
-	config.Queue = amqp.QueueConfig{
-		GenerateName: amqp.GenerateQueueNameTopicName, Exclusive: true, AutoDelete: true,
-	}
+	config.Queue.GenerateName = amqp.GenerateQueueNameTopicName
+	// Not AutoDelete: a reply that meets its queue's deletion is refused, and its request runs again.
+	config.Queue.Arguments = amqp091.Table{"x-expires": int32(60_000)}
 	return config
 }

@@ -1,14 +1,17 @@
-// The request-reply component sends a handler's error text to the caller. A handler that panics
-// sends no reply, even behind Recoverer, and its request runs again.
+// The request-reply component sends a handler's error text to the caller and, with
+// AckCommandErrors, does not log it. A handler that panics sends no reply,
+// even behind Recoverer, and its request runs again.
 package main
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill/components/cqrs"
 	"github.com/ThreeDotsLabs/watermill/components/requestreply"
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -21,15 +24,17 @@ func main() { rig.Run(observe) }
 
 func observe(r *rig.Rig) bool {
 	// The rig's second queue serves for the replies.
+	log := watermill.NewCaptureLogger()
 	publisher, replies := r.Publisher(), r.Subscriber()
 	backend := rig.Must(requestreply.NewPubSubBackend(requestreply.PubSubBackendConfig{
 		Publisher:              publisher,
 		SubscriberConstructor:  func(requestreply.PubSubBackendSubscribeParams) (message.Subscriber, error) { return replies, nil },
 		GenerateSubscribeTopic: func(requestreply.PubSubBackendSubscribeParams) (string, error) { return r.Poison, nil },
 		GeneratePublishTopic:   func(requestreply.PubSubBackendPublishParams) (string, error) { return r.Poison, nil },
+		Logger:                 log,
 		AckCommandErrors:       true,
 	}, requestreply.BackendPubsubJSONMarshaler[requestreply.NoResult]{}))
-	router := message.NewDefaultRouter(nil)
+	router := message.NewDefaultRouter(log)
 	router.AddMiddleware(middleware.Recoverer)
 	processor := rig.Must(cqrs.NewCommandProcessorWithConfig(router, cqrs.CommandProcessorConfig{
 		GenerateSubscribeTopic: func(cqrs.CommandProcessorGenerateSubscribeTopicParams) (string, error) { return r.Work, nil },
@@ -37,6 +42,7 @@ func observe(r *rig.Rig) bool {
 			return r.Subscriber(), nil
 		},
 		Marshaler: cqrs.JSONMarshaler{},
+		Logger:    log,
 	}))
 	type request struct{ Panic bool }
 	var panics atomic.Int64
@@ -58,9 +64,10 @@ func observe(r *rig.Rig) bool {
 		return requestreply.SendWithReply[requestreply.NoResult](ctx, bus, backend, q)
 	}
 	failed := rig.Must(call(request{}))
-	fmt.Println("after an error the caller sees:", failed.Error)
+	logged := rig.Within(time.Second, func() bool { return strings.Contains(fmt.Sprint(log.Captured()), "internal detail") })
+	fmt.Printf("after an error: the caller sees %q, logged %t\n", failed.Error, logged)
 	panicked, _ := call(request{Panic: true})
 	answered := panicked.NotificationMessage != nil
 	fmt.Printf("after a panic: answered within 3s %t, ran %d times\n", answered, panics.Load())
-	return fmt.Sprint(failed.Error) == "internal detail" && !answered && panics.Load() > 1
+	return fmt.Sprint(failed.Error) == "internal detail" && !logged && !answered && panics.Load() > 1
 }

@@ -12,7 +12,7 @@ import (
 
 // Relay stands between Watermill and the broker.
 type Relay struct {
-	Silent   atomic.Bool // While set, bytes are dropped in both directions.
+	Silent   atomic.Bool // While set, nothing passes in either direction, not even a close.
 	Refusing atomic.Bool // While set, new connections are closed at once.
 	links    sync.Map
 }
@@ -49,7 +49,11 @@ func (r *Relay) Cut() {
 }
 
 func (r *Relay) copy(from, to net.Conn) {
-	defer to.Close()
+	defer func() {
+		if !r.Silent.Load() {
+			to.Close()
+		}
+	}()
 	buffer := make([]byte, 32<<10)
 	for {
 		count, err := from.Read(buffer)
