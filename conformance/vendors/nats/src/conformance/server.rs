@@ -1,7 +1,9 @@
 //! A private `nats-server`.
 
 use std::env;
+use std::fs::Permissions;
 use std::io::{self, BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -39,7 +41,9 @@ impl Server {
 
     /// Starts `program`, and returns once it is ready.
     pub fn start(program: PathBuf) -> io::Result<Self> {
-        let (password, folder) = (busproof::wire::new_id(), tempfile::tempdir()?);
+        let private = Permissions::from_mode(0o700);
+        let folder = tempfile::Builder::new().permissions(private).tempdir()?;
+        let password = busproof::wire::new_id();
         let (log, log_writer) = io::pipe()?;
         let supervisor = Command::new("/bin/sh")
             .args(["-c", SUPERVISOR, "nats-supervisor"])
