@@ -18,7 +18,6 @@ SETTINGS = {
     "x-dead-letter-exchange": "the default exchange, to a quorum queue for each subscription",
     "x-dead-letter-strategy": "at-least-once, with x-overflow reject-publish",
     "prefetch_count": "the lesser of concurrency and prefetch",
-    "channel": "one for each subscriber to events or commands",
     "persist": "True",
     "mandatory": "False for events",
     "on_return_raises": "True",

@@ -42,13 +42,13 @@ class Service:
         self._exchange = RabbitExchange(plan["namespace"], durable=True)
         self._dead_letter_queues: list[RabbitQueue] = []
         # Every delivery gets a handler at once, so this one number is both limits.
-        self._window = min(self._settings["concurrency"], self._settings["prefetch"])
+        window = min(self._settings["concurrency"], self._settings["prefetch"])
         self._broker = RabbitBroker(
             plan["broker"],
             timeout=self._seconds("start_timeout"),
             reconnect_interval=self._seconds("recovery_interval"),
             graceful_timeout=self._seconds("drain_timeout"),
-            default_channel=Channel(prefetch_count=self._window, on_return_raises=True),
+            default_channel=Channel(prefetch_count=window, on_return_raises=True),
         )
         self.app = FastStream(self._broker, on_startup=[self._declare])
         inputs = {
@@ -88,9 +88,6 @@ class Service:
         self._broker.subscriber(
             queue,
             self._exchange,
-            # Replies leave by the default channel. After an outage channels reopen in any order,
-            # so a request that came by another could find no way to be answered.
-            channel=None if is_request else Channel(prefetch_count=self._window),
             ack_policy=AckPolicy.REJECT_ON_ERROR if is_request else AckPolicy.NACK_ON_ERROR,
         )(handler)
         queues = {"source": {"name": name}, "dead_letters": {"name": dead_letters}}
@@ -98,7 +95,6 @@ class Service:
 
     async def _declare(self) -> None:
         await self._broker.connect()
-        # Sends use the channel that first declared their exchange. It must be no subscriber's.
         await self._broker.declare_exchange(self._exchange)
         for queue in self._dead_letter_queues:
             await self._broker.declare_queue(queue)
