@@ -33,6 +33,7 @@ var description = object{
 		"RouterConfig.CloseTimeout": "drain_timeout + cancel_timeout",
 		"middleware":                "PoisonQueueWithFilter (all but context.Canceled), Retry, Recoverer; for requests only Recoverer",
 		"Retry":                     "MaxRetries = attempts - 1, InitialInterval = backoff, MaxInterval = max_backoff, Multiplier = 2",
+		"stop":                      "Router.Close, once handlers that were already told to end are settled, or after 1 s",
 		"plugins":                   "SignalsHandler, on hosted nodes",
 		"requestreply":              "PubSubBackend with AckCommandErrors, and for each call a queue with x-expires of 60 s",
 		"message context":           "ends at send_timeout, or for a call at request_timeout",

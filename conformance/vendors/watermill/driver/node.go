@@ -5,8 +5,10 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
+	"github.com/ThreeDotsLabs/watermill/message"
 )
 
 // node turns the suite's commands into calls on a service.
@@ -16,8 +18,9 @@ type node struct {
 	instance string
 	service  atomic.Pointer[service] // Nil until a start has connected.
 	cancels  sync.Map                // From a token to the context.CancelFunc of its send.
-	held     sync.Map                // From an invocation to the channel that instructs it.
+	held     sync.Map                // From an invocation to its puppet.
 	numbered atomic.Uint64
+	ended    []*message.Message // Those whose handlers were told to end. Only begin touches it.
 }
 
 func newNode(plan plan, suite *suite) *node {
@@ -30,7 +33,11 @@ func (n *node) begin(c command) {
 	case "start":
 		go n.run()
 	case "stop":
-		go n.stop()
+		ended := n.ended
+		go func() {
+			awaitVerdicts(ended)
+			n.stop()
+		}()
 	case "probe":
 		service := n.service.Load()
 		n.suite.say(object{"report": "probed", "live": true, "ready": service != nil && service.ready()})
@@ -43,8 +50,26 @@ func (n *node) begin(c command) {
 			cancel.(context.CancelFunc)()
 		}
 	case "handler_send", "handler_end":
-		if instructions, ok := n.held.Load(c.Invocation); ok {
-			instructions.(chan command) <- c
+		if held, ok := n.held.Load(c.Invocation); ok {
+			held.(puppet).instructions <- c
+			if c.Command == "handler_end" {
+				n.ended = append(n.ended, held.(puppet).msg)
+			}
+		}
+	}
+}
+
+// awaitVerdicts keeps a stop from overtaking the endings that were commanded before it. Close
+// requeues whatever is unsettled, so such scenarios would pass or fail by chance. Handlers that
+// are still held get no such grace.
+func awaitVerdicts(ended []*message.Message) {
+	limit := time.After(time.Second)
+	for _, msg := range ended {
+		select {
+		case <-msg.Acked():
+		case <-msg.Nacked():
+		case <-limit:
+			return
 		}
 	}
 }

@@ -14,6 +14,11 @@ import (
 // More than a scenario has steps, so that instructing a busy handler never blocks.
 const mostInstructions = 2048
 
+type puppet struct {
+	msg          *message.Message
+	instructions chan command
+}
+
 func (n *node) consume(input port) message.HandlerFunc {
 	return func(msg *message.Message) ([]*message.Message, error) {
 		var body payload
@@ -44,7 +49,7 @@ func (n *node) resultTopic() string {
 // perform is a handler that does only as the suite says.
 func (n *node) perform(input port, msg *message.Message, body payload) (results []*message.Message, _ error) {
 	invocation, instructions := n.numbered.Add(1), make(chan command, mostInstructions)
-	n.held.Store(invocation, instructions)
+	n.held.Store(invocation, puppet{msg, instructions})
 	defer n.held.Delete(invocation)
 	headers := map[string]string{}
 	for name, value := range msg.Metadata {
