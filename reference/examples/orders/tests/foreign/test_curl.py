@@ -3,7 +3,6 @@ import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-
 import checks
 from checks import as_json, assert_invalid, assert_serves, cases, fault_of, get, new_order, place
 from clients.rest import Rest
