@@ -1,6 +1,6 @@
 name: items arrive in order, and then the stream completes
 requirements: [STREAM-1]
-core: true
+refusable: false
 examples:
   none: { count: 0, padding: 0 }
   one: { count: 1, padding: 0 }

@@ -1,6 +1,6 @@
 name: a handler with 50 MB to yield waits for a paused reader, who then gets it all
 requirements: [STREAM-7]
-core: true
+refusable: false
 channels: { feed: stream }
 nodes:
   server: { handles: [feed] }
