@@ -6,7 +6,7 @@ use busproof_conformance::driver::{self, DriverError};
 
 use crate::BusHarness;
 
-/// The whole `main` of a driver program, for `busproof certify` and
+/// The whole `main` of a driver program, such as the one for
 /// [`Specification::driver`](crate::Specification::driver).
 ///
 /// The exit status is the node's; or 2 if no suite started the program, and 3 if the conversation
